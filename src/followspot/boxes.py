@@ -1,0 +1,70 @@
+"""Box arithmetic. A box is x, y, w, h in pixels, counted from 0 at the top-left corner."""
+
+import math
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from followspot.errors import InputError
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    w: float
+    h: float
+
+    @classmethod
+    def around(cls, cx: float, cy: float, w: float, h: float) -> "Box":
+        return cls(cx - w / 2, cy - h / 2, w, h)
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.w / 2, self.y + self.h / 2
+
+    @property
+    def corners(self) -> tuple[float, float, float, float]:
+        return self.x, self.y, self.x + self.w, self.y + self.h
+
+    def __str__(self) -> str:
+        return ",".join(f"{value:g}" for value in self)
+
+
+def as_box(value: Any) -> Box:
+    """Four numbers, or text such as '10,20,30,40', as a box with an area."""
+    parts = re.split(r"\s*[,;]\s*|\s+", value.strip("()[] \t\r\n")) if isinstance(value, str) else value
+    try:
+        box = Box(*map(float, parts))
+    except (TypeError, ValueError):
+        shown = " ".join(repr(value).split())[:80]
+        raise InputError(f"a box is four numbers X,Y,W,H, not {shown}") from None
+    if not all(map(math.isfinite, box)):
+        raise InputError(f"box {box} has a value that is not a finite number")
+    if box.w <= 0 or box.h <= 0:
+        raise InputError(f"box {box} has no area: its width and height must be above 0")
+    return box
+
+
+def box_in_frame(value: Any, width: int, height: int) -> Box:
+    """As `as_box`, for a box that must show some of a frame of this size."""
+    box = as_box(value)
+    left, top, right, bottom = box.corners
+    if left >= width or top >= height or right <= 0 or bottom <= 0:
+        raise InputError(f"box {box} lies outside the {width}x{height} frame")
+    # Read as corners it fits, while read as a size its own centre is off the frame.
+    fits_as_corners = 0 <= box.x < box.w <= width and 0 <= box.y < box.h <= height
+    if fits_as_corners and (box.centre[0] > width or box.centre[1] > height):
+        meant = Box(box.x, box.y, box.w - box.x, box.h - box.y)
+        raise InputError(f"box {box} falls off the {width}x{height} frame; if those are two corners, give {meant}")
+    return box
+
+
+def iou(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
+    """Intersection over union of boxes [..., 4] that broadcast; 0 where either is NaN or empty."""
+    a, b = np.asarray(first, np.float64), np.asarray(second, np.float64)
+    sides = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
+    shared = np.maximum(sides[..., 0], 0) * np.maximum(sides[..., 1], 0)
+    union = a[..., 2] * a[..., 3] + b[..., 2] * b[..., 3] - shared
+    return np.minimum(np.divide(shared, union, out=np.zeros_like(shared), where=union > 0), 1)

@@ -1,0 +1,50 @@
+"""What every tracker takes and gives."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from followspot.boxes import Box, box_in_frame
+from followspot.crops import Picture, as_picture
+from followspot.errors import InputError
+
+
+class State(StrEnum):
+    GIVEN = "given"  # the user's box, kept exactly
+    TRACKED = "tracked"
+    LOST = "lost"  # the box is only a best guess
+    ABSENT = "absent"  # the user said so; there is no box
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    box: Box
+    confidence: float
+    state: State
+
+
+class Tracker(ABC):
+    """Checks the input once, so that an algorithm only has to `_start` and `_follow`."""
+
+    _started = False
+
+    def init(self, frame: Any, box: Any) -> Result:
+        """Starts on `box` in `frame`, forgetting any earlier target."""
+        picture = as_picture(frame)
+        given = box_in_frame(box, picture.shape[1], picture.shape[0])
+        self._start(picture, given)
+        self._started = True
+        return Result(given, 1.0, State.GIVEN)
+
+    def update(self, frame: Any) -> Result:
+        """Finds the target in the next frame."""
+        if not self._started:
+            raise InputError("call init(frame, box) before update(frame)")
+        return self._follow(as_picture(frame))
+
+    @abstractmethod
+    def _start(self, picture: Picture, box: Box) -> None: ...
+
+    @abstractmethod
+    def _follow(self, picture: Picture) -> Result: ...

@@ -1,0 +1,1 @@
+"""From data to exported weights: samplers, one loop, export."""

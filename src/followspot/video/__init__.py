@@ -1,0 +1,35 @@
+"""Upright frames with timestamps, from files, folders of images, cameras and streams."""
+
+import math
+import os
+from pathlib import Path
+
+from followspot.errors import InputError
+from followspot.video.base import DamagedVideoError, Video
+from followspot.video.files import VideoFile
+from followspot.video.frame import Frame
+from followspot.video.images import IMAGE_SUFFIXES, ImageSequence, list_images, open_images
+from followspot.video.live import LiveVideo, is_live
+
+__all__ = ["DamagedVideoError", "Frame", "Video", "list_images", "open_images", "open_video"]
+
+
+def open_video(source: str | os.PathLike[str], *, fps: float | None = None, threads: int | None = None) -> Video:
+    """A video file, a folder of images, a TIFF stack, `camera:NAME` or a stream's address.
+
+    `fps` gives times to images, which have none. `threads` limits the decoder's threads.
+    """
+    name = os.fspath(source)
+    path = Path(name)
+    if fps is not None and not 0 < fps < math.inf:
+        raise InputError(f"the frame rate must be above 0, not {fps:g}")
+    if not is_live(name):
+        if not name or not path.exists():
+            raise InputError(f"cannot read {name or repr(name)}: there is no such file or folder")
+        if path.is_dir():
+            return ImageSequence(path, [(file, 0) for file in list_images(path)], fps)
+        if path.suffix.lower() in IMAGE_SUFFIXES:
+            return ImageSequence.from_pages(path, fps)
+    if fps is not None:
+        raise InputError(f"{name} has its own timestamps; a frame rate is only for images")
+    return LiveVideo(name, threads) if is_live(name) else VideoFile(path, threads)

@@ -1,0 +1,114 @@
+"""From a decoder's pixel formats to RGB."""
+
+import re
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+from numpy.typing import NDArray
+
+from followspot.crops import Pixels
+
+_PLANAR = re.compile(r"yuv([ja]?)(444|422|420|440|411)p(?:(\d+)le)?")
+# How far a pixel's row and column are shifted to find its chroma sample.
+_CHROMA_SHIFTS = {"444": (0, 0), "422": (0, 1), "420": (1, 1), "440": (1, 0), "411": (0, 2)}
+# AVColorSpace values that swscale knows: BT.709, FCC, BT.601 twice, SMPTE 240M and BT.2020.
+_MATRICES = {1, 4, 5, 6, 7, 9}
+UNTAGGED_MATRIX, LIMITED_RANGE, FULL_RANGE = 2, 1, 2
+_local = threading.local()
+
+
+def reformat(frame: av.VideoFrame, **changes: Any) -> av.VideoFrame:
+    """Keeps one swscale context a thread, since making one costs more than converting a crop."""
+    if not hasattr(_local, "reformatter"):
+        _local.reformatter = VideoReformatter()
+    return _local.reformatter.reformat(frame, threads=1, **changes)
+
+
+def plane_rows(plane: Any, dtype: Any = np.uint8) -> NDArray[Any]:
+    """A view of a plane whose rows include their padding."""
+    return np.frombuffer(plane, dtype).reshape(plane.height, -1)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Yuv:
+    """A frame's three planes, as the decoder left them."""
+
+    planes: list[NDArray[Any]]
+    shape: tuple[int, int]
+    chroma_shifts: tuple[int, int]
+    depth: int
+    matrix: int
+    range: int
+
+    @classmethod
+    def of(cls, frame: av.VideoFrame) -> "Yuv | None":
+        match = _PLANAR.fullmatch(frame.format.name)
+        if match is None or frame.planes[0].line_size < 0:
+            return None
+        depth = int(match[3] or 8)
+        return cls(
+            [plane_rows(plane, np.uint8 if depth == 8 else "<u2") for plane in frame.planes[:3]],
+            (frame.height, frame.width),
+            _CHROMA_SHIFTS[match[2]],
+            depth,
+            frame.colorspace if frame.colorspace in _MATRICES else UNTAGGED_MATRIX,
+            FULL_RANGE if match[1] == "j" else frame.color_range,
+        )
+
+    def to_rgb(self, rows: Any, columns: Any, arrange: Callable[[NDArray[Any]], NDArray[Any]]) -> Pixels:
+        """The pixels on two rising ranges, laid out by `arrange`.
+
+        They are copied into a small 8-bit 4:2:2 frame. For that format swscale has a SIMD routine that looks at one
+        pair of pixels at a time, so a pixel's value does not depend on the region around it.
+        """
+        row_shift, column_shift = self.chroma_shifts
+        chroma_rows = np.arange(rows.start, rows.stop, rows.step) >> row_shift
+        first, last = columns[0], columns[-1]
+        keeps_pairs = columns.step == 1 and column_shift == 1
+        # Pixels that don't come in pairs sharing their chroma get a pair each.
+        used = slice(first % 2, first % 2 + len(columns)) if keeps_pairs else slice(0, 2 * len(columns), 2)
+        small = av.VideoFrame(-(-used.stop // 32) * 32, len(rows) + len(rows) % 2, "yuv422p")
+        small.colorspace, small.color_range = self.matrix, self.range
+        luma, *chroma = (plane_rows(plane)[: len(rows)] for plane in small.planes)
+        luma[:, used] = self._bytes(self.planes[0][rows.start : rows.stop : rows.step, first : last + 1 : columns.step])
+        for plane, target in zip(self.planes[1:], chroma, strict=True):
+            samples = plane[chroma_rows, first >> column_shift : (last >> column_shift) + 1]
+            if columns.step % (1 << column_shift) == 0:
+                samples = samples[:, :: columns.step >> column_shift]
+            elif not keeps_pairs:
+                wanted = np.arange(first, last + 1, columns.step) >> column_shift
+                samples = samples.take(wanted - wanted[0], axis=1)
+            target[:, : samples.shape[1]] = self._bytes(samples)
+        rgb = plane_rows(reformat(small, format="rgb24").planes[0])[: len(rows), : 3 * small.width]
+        # NumPy moves a pixel several times faster as one item of three bytes than as three items.
+        pixels = np.ascontiguousarray(arrange(rgb.view("V3")[:, used]))
+        return pixels.view(np.uint8).reshape(*pixels.shape, 3)
+
+    def _bytes(self, samples: NDArray[Any]) -> NDArray[Any]:
+        return samples if self.depth == 8 else samples >> (self.depth - 8)
+
+
+@dataclass(frozen=True)
+class Levels:
+    """Which values of deep grey pixels become black and white. One clip has one setting, so nothing flickers."""
+
+    black: float
+    white: float
+
+    @classmethod
+    def of(cls, samples: list[NDArray[Any]]) -> "Levels":
+        """Laboratory cameras fill a small part of 16 bits, where the top 8 would show next to nothing."""
+        finite = [np.nan_to_num(sample, posinf=0, neginf=0) for sample in samples]
+        low, high = float(min(map(np.min, finite))), float(max(map(np.max, finite)))
+        if samples[0].itemsize == 2 and (high - low >= 2**14 or high == low):
+            return cls(0, 2**16)
+        return cls(low, low + 1.25 * (high - low or 1))  # with room for brighter frames
+
+    def to_rgb(self, grey: NDArray[Any]) -> Pixels:
+        scaled = (grey.astype(np.float32) - self.black) * (256 / (self.white - self.black))
+        return np.dstack([np.nan_to_num(scaled, copy=False).clip(0, 255).astype(np.uint8)] * 3)

@@ -1,0 +1,60 @@
+"""Clips for tests: a textured square on a textured ground, with each frame's number drawn in its top rows."""
+
+from fractions import Fraction
+
+import av
+import numpy as np
+from PIL import Image
+
+WIDTH, HEIGHT, SIDE = 192, 128, 32
+
+
+def texture(seed, width, height, cell):
+    coarse = np.random.default_rng(seed).integers(0, 256, (height // cell + 1, width // cell + 1, 3), np.uint8)
+    return np.array(Image.fromarray(coarse).resize((width, height), Image.Resampling.BICUBIC))
+
+
+def true_box(index):
+    return (round(80 + 50 * np.sin(index / 14)), round(56 + 22 * np.sin(index / 9)), SIDE, SIDE)
+
+
+def picture(index, width=WIDTH, height=HEIGHT):
+    pixels = texture(1, width, height, 24) // 3 + 80
+    x, y, w, h = true_box(index)
+    pixels[y : y + h, x : x + w] = texture(2, w, h, 6)
+    for bit in range(12):
+        pixels[:16, 16 * bit : 16 * bit + 16] = 255 * (index >> bit & 1)
+    return pixels
+
+
+def number_of(frame):
+    bits = np.asarray(frame)[8, 8:192:16, 1] > 127
+    return sum(int(bit) << place for place, bit in enumerate(bits))
+
+
+def write_clip(
+    path,
+    count=40,
+    *,
+    codec="libx264",
+    pix_fmt="yuv420p",
+    options=None,
+    stamps=None,
+    draw=picture,
+    setup=None,
+    **opening,
+):
+    """`stamps` are times in milliseconds. `setup` gets the container and the stream before the first frame."""
+    with av.open(f"file:{path}", "w", **opening) as container:
+        stream = container.add_stream(codec, 25, options=options or {"g": "12"})
+        stream.height, stream.width = draw(0).shape[:2]
+        stream.pix_fmt = pix_fmt
+        stream.codec_context.time_base = Fraction(1, 1000 if stamps else 25)
+        if setup:
+            setup(container, stream)
+        for index in range(count):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(draw(index)), "rgb24")
+            frame.pts, frame.time_base = stamps[index] if stamps else index, stream.codec_context.time_base
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path

@@ -1,0 +1,100 @@
+"""Text files with a line per frame: ground truth and results, as every benchmark writes them."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from followspot.errors import InputError
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+_TO_SPACES = str.maketrans(',;\t"()[]', " " * 8)
+_DECIMAL_COMMAS = re.compile(r'\d,\d+"?[;\t ]+"?-?\d+,\d|"-?\d+,\d+"')
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    boxes: Floats  # [N, 4]: a polygon's bounds; NaN on a line with a code
+    polygons: Floats | None = None  # [N, 8] if any line has one; NaN on the other lines
+    codes: Floats | None = None  # [N] if any line is a lone number, such as VOT's 1 and 2; NaN on the other lines
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_numbers(path: Path) -> Floats:
+    """Every number in a file, however they are laid out."""
+    try:
+        return np.array(read_text(path).translate(_TO_SPACES).split(), np.float64)
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{path} should hold only numbers: {error}") from None
+
+
+def read_rows(path: Path, widths: tuple[int, ...], expected: str) -> tuple[Floats, NDArray[np.intp]]:
+    """A row per line, padded with NaN, and how many numbers each line has."""
+    text = read_text(path)
+    lines = text.translate(_TO_SPACES).rstrip().splitlines()
+    if not lines:
+        raise InputError(f"{path} is empty")
+    try:
+        rows = np.loadtxt(lines, ndmin=2, comments=None)
+    except ValueError:
+        rows = np.empty((0, 0))
+    if len(rows) == len(lines) and rows.shape[1] in widths:
+        counts = np.full(len(rows), rows.shape[1])
+    else:  # lines of several kinds, or a fault to point at
+        rows, counts = np.full((len(lines), max(widths)), np.nan), np.zeros(len(lines), np.intp)
+        for index, line in enumerate(lines):
+            try:
+                values = [float(word) for word in line.split()]
+            except ValueError:
+                values = []
+            if len(values) not in widths:
+                _refuse_decimal_commas(path, text)
+                found = text.splitlines()[index].strip()[:60]
+                raise InputError(f"{path}, line {index + 1}: expected {expected}, found {found or 'a blank line'!r}")
+            rows[index, : len(values)], counts[index] = values, len(values)
+    if counts.max() > 4 and "." not in text:  # four numbers with decimal commas would pass for a polygon
+        _refuse_decimal_commas(path, text)
+    if np.isinf(rows).any():
+        raise InputError(f"{path}, line {np.isinf(rows).any(1).argmax() + 1}: a value is infinite")
+    return rows, counts
+
+
+def _refuse_decimal_commas(path: Path, text: str) -> None:
+    if found := _DECIMAL_COMMAS.search(text):
+        line = text.count("\n", 0, found.start()) + 1
+        raise InputError(f"{path}, line {line}: the numbers seem to have decimal commas; write 1.5, not 1,5")
+
+
+def read_regions(path: Path) -> Regions:
+    """Lines of `x,y,w,h`, of four corners, or of one code; separated by commas, tabs or spaces."""
+    rows, counts = read_rows(path, (1, 4, 8), "x,y,w,h or the 8 numbers of a polygon")
+    is_code, is_polygon = counts == 1, counts == 8
+    boxes = np.full((len(rows), 4), np.nan)
+    if rows.shape[1] >= 4:
+        boxes[:] = rows[:, :4]
+    polygons = np.where(is_polygon[:, None], rows, np.nan) if is_polygon.any() else None
+    if polygons is not None:
+        boxes[is_polygon] = bounds(rows[is_polygon])
+    boxes[np.isnan(boxes.sum(1))] = np.nan
+    return Regions(boxes, polygons, np.where(is_code, rows[:, 0], np.nan) if is_code.any() else None)
+
+
+def bounds(polygons: Floats) -> Floats:
+    """The upright boxes around polygons [N, 8]."""
+    corners = np.ascontiguousarray(polygons.T).reshape(4, 2, -1)
+    low = corners.min(0)
+    return np.concatenate([low, corners.max(0) - low]).T

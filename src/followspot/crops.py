@@ -1,6 +1,8 @@
 """Images as users give them, and the patches that trackers cut from them."""
 
-from typing import Any, Protocol
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +11,8 @@ from PIL import Image
 from followspot.errors import InputError
 
 Pixels = NDArray[np.uint8]
+OUTSIDE = 114  # the grey that stands for whatever lies beyond the picture
+_CHANNELS, _NEIGHBOURS = np.arange(3), np.array([[0], [1]])
 
 
 class Picture(Protocol):
@@ -39,8 +43,67 @@ def as_picture(image: Any) -> Picture:
 
 def to_rgb(picture: Picture) -> Pixels:
     """The whole picture as RGB uint8."""
-    pixels = picture[:, :]
+    return _as_rgb(picture[:, :])
+
+
+def _as_rgb(pixels: NDArray[Any]) -> Pixels:
     if pixels.itemsize == 2:
         pixels = (pixels >> 8).astype(np.uint8)
     pixels = np.atleast_3d(pixels)
     return pixels.repeat(3, 2) if pixels.shape[2] == 1 else pixels[..., :3]
+
+
+def crop(picture: Picture, region: Sequence[float], width: int, height: int, outside: int = OUTSIDE) -> Pixels:
+    """The region x, y, w, h resampled to RGB [height, width, 3], grey outside the picture.
+
+    It reads four pixels for each one that it writes, so its cost does not grow with the picture or the region.
+    """
+    rows = _Taps.along(region[1], region[3], height, picture.shape[0])
+    columns = _Taps.along(region[0], region[2], width, picture.shape[1])
+    patch = np.full((height, width, 3), outside, np.uint8)
+    if rows is None or columns is None:
+        return patch
+    source = _as_rgb(picture[rows.source, columns.source])
+    lines = source[rows.index].reshape(2, rows.index.shape[1], -1).astype(np.uint16)
+    blended = _blend(lines[0], lines[1], rows.weight[:, None])
+    samples = (columns.index[..., None] * 3 + _CHANNELS).reshape(2, -1)
+    left, right = (blended.take(side, axis=1, mode="clip") for side in samples)
+    patch[rows.target, columns.target] = _blend(left, right, columns.weight.repeat(3)).reshape(len(left), -1, 3)
+    return patch
+
+
+class _Taps(NamedTuple):
+    """Along one axis, the two source pixels that make each output pixel."""
+
+    source: slice
+    target: slice
+    index: NDArray[np.intp]  # [2, outputs], within `source`
+    weight: NDArray[np.uint16]  # of the second pixel, out of 256
+
+    @classmethod
+    def along(cls, start: float, length: float, outputs: int, limit: int) -> "_Taps | None":
+        scale = length / outputs
+        first, stop = max(math.ceil(-start / scale - 0.5), 0), min(math.ceil((limit - start) / scale - 0.5), outputs)
+        if first >= stop:
+            return None
+        # When shrinking, the two taps stand half an output pixel apart, which damps aliasing.
+        step = max(round(scale / 2), 1)
+        position = (np.arange(first + 0.5, stop) * scale + (start - 0.5)) / step
+        last = (limit - 1) // step
+        position = np.minimum(np.maximum(position, 0), last)
+        before = position.astype(np.intp)
+        low, high = int(before[0]), min(int(before[-1]) + 1, last)
+        index = np.minimum(before + _NEIGHBOURS, high) - low
+        weight = ((position - before) * 256 + 0.5).astype(np.uint16)
+        return cls(slice(low * step, high * step + 1, step), slice(first, stop), index, weight)
+
+
+def _blend(first: NDArray[np.uint16], second: NDArray[np.uint16], weight: NDArray[np.uint16]) -> NDArray[np.uint16]:
+    """Works in place. The difference may wrap around, as the sum then wraps back."""
+    second -= first
+    second *= weight
+    second += 128
+    first *= 256
+    first += second
+    first >>= 8
+    return first

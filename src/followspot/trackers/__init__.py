@@ -5,8 +5,9 @@ from typing import Any
 
 from followspot.errors import choose
 from followspot.trackers.base import Tracker
+from followspot.trackers.spot import Spot
 
-TRACKERS: dict[str, Callable[..., Tracker]] = {}
+TRACKERS: dict[str, Callable[..., Tracker]] = {"spot": Spot}
 
 
 def create(name: str = "spot", **options: Any) -> Tracker:

@@ -1,0 +1,38 @@
+"""ONNX Runtime sessions, shared between trackers."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+
+from followspot.errors import InputError
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
+
+import onnxruntime
+
+WEIGHTS = Path(__file__).parent / "weights"
+CPU = "CPUExecutionProvider"
+MAX_THREADS = 256
+Session = onnxruntime.InferenceSession
+
+
+def load_graph(path: Path, threads: int = 1, provider: str = CPU) -> Session:
+    """A session holds no state between runs, so every tracker and thread can use the same one."""
+    if not isinstance(threads, int) or not 1 <= threads <= MAX_THREADS:
+        raise InputError(f"threads must be a whole number from 1 to {MAX_THREADS}, not {threads!r}")
+    if provider not in (available := onnxruntime.get_available_providers()):
+        raise InputError(f"this ONNX Runtime has no provider {provider!r}; choose from {', '.join(available)}")
+    if not path.is_file():
+        raise InputError(f"no weights at {path}")
+    return _load(path.resolve(), path.stat().st_mtime_ns, threads, provider)
+
+
+@lru_cache(maxsize=16)
+def _load(path: Path, _modified: int, threads: int, provider: str) -> Session:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    try:
+        return Session(path, options, providers=list(dict.fromkeys([provider, CPU])))
+    except Exception as error:  # its error classes share no narrower base
+        raise InputError(f"cannot load the weights {path}: {error}") from None

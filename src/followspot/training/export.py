@@ -1,0 +1,117 @@
+"""PyTorch functions to ONNX graphs, in float or int8."""
+
+import tempfile
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from onnx import helper, numpy_helper
+from torch import Tensor, nn
+
+from followspot.outputs import replacing
+from followspot.trackers.runtime import onnxruntime  # noqa: F401  (turns telemetry off before the next import)
+
+from onnxruntime import quantization  # isort: skip
+
+Feed = Mapping[str, Tensor]
+
+
+class _Graph(nn.Module):
+    def __init__(self, network: nn.Module, function: Callable[..., Any]) -> None:
+        super().__init__()
+        self.network, self.function = network, function
+
+    def forward(self, *inputs: Tensor) -> Any:
+        return self.function(*inputs)
+
+
+def to_onnx(
+    network: nn.Module,
+    function: Callable[..., Any],
+    example: Feed,
+    outputs: Sequence[str],
+    free_axes: Mapping[str, Sequence[int]] | None = None,
+) -> onnx.ModelProto:
+    """Traces `function`, which uses the weights of `network`, and folds its constants."""
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(), torch.no_grad():
+        warnings.simplefilter("ignore")
+        path = Path(folder, "graph.onnx")
+        torch.onnx.export(
+            _Graph(network, function).eval(),
+            tuple(example.values()),
+            path,
+            input_names=list(example),
+            output_names=outputs,
+            dynamic_axes=free_axes,
+            opset_version=17,
+            dynamo=False,
+        )
+        quantization.quant_pre_process(path, path, skip_symbolic_shape=True)
+        return onnx.load(path)
+
+
+class _Examples(quantization.CalibrationDataReader):
+    def __init__(self, feeds: Iterable[Feed]) -> None:
+        self._feeds = iter(feeds)
+
+    def get_next(self) -> dict[str, Any] | None:
+        feed = next(self._feeds, None)
+        return feed and {name: tensor.numpy() for name, tensor in feed.items()}
+
+
+def to_int8(graph: onnx.ModelProto, feeds: Iterable[Feed], wanted: Callable[[str], bool]) -> onnx.ModelProto:
+    """Quantises the nodes whose names are `wanted`, with ranges measured on `feeds`."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "graph.onnx")
+        onnx.save(graph, path)
+        quantization.quantize_static(
+            path,
+            path,
+            _Examples(feeds),
+            nodes_to_quantize=[node.name for node in graph.graph.node if wanted(node.name)],
+            per_channel=True,
+            activation_type=quantization.QuantType.QUInt8,
+            weight_type=quantization.QuantType.QInt8,
+            reduce_range=True,  # 7-bit weights: without VNNI, sums of 8-bit products saturate
+            extra_options={"CalibMovingAverage": True},
+        )
+        return onnx.load(path)
+
+
+def take_bytes(graph: onnx.ModelProto, name: str, centre: int, scale: float) -> onnx.ModelProto:
+    """Makes an int8 graph's input, (pixel - centre) / scale in NCHW, take uint8 pixels in NHWC as they are."""
+    body = graph.graph
+    quantise = next(node for node in body.node if name in node.input)
+    constants = {tensor.name: tensor for tensor in body.initializer}
+    step, zero = (constants[key] for key in quantise.input[1:])
+    change = numpy_helper.to_array(step) * scale
+    convolution = _consumer(body, _consumer(body, quantise.output[0]).output[0])
+    # A bias is stored in units of the input's step, so it has to follow that step.
+    bias, bias_step = (
+        constants[key] for key in next(n for n in body.node if convolution.input[2] in n.output).input[:2]
+    )
+    for tensor, value in (
+        (step, np.float32(1 / scale)),
+        (zero, np.uint8(centre)),
+        (bias, np.round(numpy_helper.to_array(bias) * change).astype(np.int32)),
+        (bias_step, numpy_helper.to_array(bias_step) / change),
+    ):
+        tensor.CopyFrom(numpy_helper.from_array(np.asarray(value), tensor.name))
+    quantise.CopyFrom(helper.make_node("Transpose", [name], quantise.output, perm=[0, 3, 1, 2]))
+    entry = next(value for value in body.input if value.name == name)
+    batch, channels, height, width = (axis.dim_value for axis in entry.type.tensor_type.shape.dim)
+    entry.CopyFrom(helper.make_tensor_value_info(name, onnx.TensorProto.UINT8, [batch, height, width, channels]))
+    return graph
+
+
+def _consumer(body: onnx.GraphProto, name: str) -> onnx.NodeProto:
+    return next(node for node in body.node if name in node.input)
+
+
+def save_graph(graph: onnx.ModelProto, path: Path) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(graph.SerializeToString())

@@ -1,0 +1,59 @@
+"""A whole training run: from folders of data to exported weights."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+
+from followspot.datasets import load_sequences, load_stills
+from followspot.errors import InputError
+from followspot.training.canvases import read_canvases, write_canvases
+from followspot.training.loop import Schedule, joined_worker, train
+from followspot.training.spot import SpotRecipe, SpotTask
+
+
+def train_spot(
+    data: Sequence[Path],
+    folder: Path,
+    recipe: SpotRecipe,
+    schedule: Schedule,
+    start: Path | None = None,
+    on_step: Callable[[float, dict[str, float]], None] = lambda done, measures: None,
+) -> None:
+    if start and not start.is_file():
+        raise InputError(f"no weights at {start}")
+    with joined_worker() as worker:
+        if worker.rank == 0:
+            _prepare(data, folder, {"recipe": asdict(recipe), "start": start and str(start.resolve())})
+        worker.wait_for_others()
+        torch.manual_seed(schedule.seed)  # every process starts from the same weights
+        task = SpotTask(recipe, read_canvases(folder, worker.device), start)
+        train(task, schedule, folder, worker, on_step)
+
+
+def _prepare(data: Sequence[Path], folder: Path, settings: dict[str, object]) -> None:
+    """Cuts the canvases, unless this very run already did."""
+    record = folder / "run.json"
+    settings = {"data": [str(path.resolve()) for path in data], **settings}
+    earlier = json.loads(record.read_text(encoding="utf-8")) if record.exists() else {}
+    changed = [name for name in settings if earlier.get(name) != settings[name]]
+    if not earlier and folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty and holds no training run; choose another --out")
+    if changed and (folder / "checkpoint.safetensors").exists():
+        raise InputError(f"{folder} holds a run with another {changed[0]} (see {record}); choose another --out")
+    if "data" in changed:
+        (folder / "canvases.bin").unlink(missing_ok=True)
+    sequences, stills = [], []
+    if not (is_cut := (folder / "canvases.bin").exists()):
+        for path in data:
+            found = load_sequences(path, allow_none=True), load_stills(path, allow_none=True)
+            if not any(found):
+                raise InputError(f"{path} holds neither sequences nor stills in a known layout")
+            sequences += found[0]
+            stills += found[1]
+    folder.mkdir(parents=True, exist_ok=True)
+    record.write_text(json.dumps(settings, indent=2), encoding="utf-8")
+    if not is_cut:
+        write_canvases(folder, sequences, stills)

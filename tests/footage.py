@@ -1,10 +1,15 @@
 """Clips for tests: a textured square on a textured ground, with each frame's number drawn in its top rows."""
 
+import subprocess
+import sys
 from fractions import Fraction
 
 import av
 import numpy as np
 from PIL import Image
+
+from followspot import Box, Result, State, Tracker
+from followspot.cli import app
 
 WIDTH, HEIGHT, SIDE = 192, 128, 32
 
@@ -58,3 +63,27 @@ def write_clip(
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
+
+
+class Oracle(Tracker):
+    """Reads the frame's number and answers with the true box, moved by however far its first box was off.
+
+    So every row shows which frame it was made from, and which given box.
+    """
+
+    def _start(self, picture, box):
+        self.offset = np.subtract(box, true_box(number_of(picture)))
+
+    def _follow(self, picture):
+        return Result(Box(*(self.offset + true_box(number_of(picture))).tolist()), 0.9, State.TRACKED)
+
+
+def command(*arguments, **options):
+    return subprocess.run(
+        [sys.executable, "-m", "followspot", *map(str, arguments)], capture_output=True, text=True, **options
+    )
+
+
+def run(*arguments):
+    """The command, without starting a process: errors are raised instead of printed."""
+    return app(list(map(str, arguments)), standalone_mode=False)

@@ -11,6 +11,12 @@ if TYPE_CHECKING:
     from followspot.trackers.base import Result as Result
     from followspot.trackers.base import State as State
     from followspot.trackers.base import Tracker as Tracker
+    from followspot.tracks.formats import read_tracks as read_tracks
+    from followspot.tracks.model import Row as Row
+    from followspot.tracks.model import Target as Target
+    from followspot.tracks.running import track as track
+    from followspot.video import DamagedVideoError as DamagedVideoError
+    from followspot.video import open_video as open_video
 
 # Loaded on first use, so that `followspot --help` does not wait for NumPy.
 _HOMES = {
@@ -21,6 +27,12 @@ _HOMES = {
     "State": "trackers.base",
     "Tracker": "trackers.base",
     "create": "trackers",
+    "DamagedVideoError": "video",
+    "Row": "tracks.model",
+    "Target": "tracks.model",
+    "open_video": "video",
+    "read_tracks": "tracks.formats",
+    "track": "tracks.running",
 }
 __all__ = [*_HOMES]
 

@@ -5,6 +5,7 @@ from typing import NoReturn
 
 import typer
 
+from followspot.cli.track import track
 from followspot.errors import FollowspotError
 
 app = typer.Typer(
@@ -15,6 +16,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+app.command()(track)
 
 
 @app.callback()

@@ -2,7 +2,9 @@
 
 import math
 import os
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from followspot.errors import InputError
 from followspot.video.base import DamagedVideoError, Video
@@ -10,8 +12,9 @@ from followspot.video.files import VideoFile
 from followspot.video.frame import Frame
 from followspot.video.images import IMAGE_SUFFIXES, ImageSequence, list_images, open_images
 from followspot.video.live import LiveVideo, is_live
+from followspot.video.memory import FramesInMemory
 
-__all__ = ["DamagedVideoError", "Frame", "Video", "list_images", "open_images", "open_video"]
+__all__ = ["DamagedVideoError", "Frame", "Video", "as_video", "list_images", "open_images", "open_video"]
 
 
 def open_video(source: str | os.PathLike[str], *, fps: float | None = None, threads: int | None = None) -> Video:
@@ -21,8 +24,7 @@ def open_video(source: str | os.PathLike[str], *, fps: float | None = None, thre
     """
     name = os.fspath(source)
     path = Path(name)
-    if fps is not None and not 0 < fps < math.inf:
-        raise InputError(f"the frame rate must be above 0, not {fps:g}")
+    _check_rate(fps)
     if not is_live(name):
         if not name or not path.exists():
             raise InputError(f"cannot read {name or repr(name)}: there is no such file or folder")
@@ -33,3 +35,22 @@ def open_video(source: str | os.PathLike[str], *, fps: float | None = None, thre
     if fps is not None:
         raise InputError(f"{name} has its own timestamps; a frame rate is only for images")
     return LiveVideo(name, threads) if is_live(name) else VideoFile(path, threads)
+
+
+def as_video(source: Any, *, fps: float | None = None, threads: int | None = None) -> Video:
+    """As `open_video`, but also takes a `Video`, a list of image files, or any iterable of images."""
+    if isinstance(source, Video):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return open_video(source, fps=fps, threads=threads)
+    if not isinstance(source, Iterable):
+        raise InputError(f"a video is a path or an iterable of frames, not {type(source).__name__}")
+    _check_rate(fps)
+    if isinstance(source, list | tuple) and source and isinstance(source[0], str | os.PathLike):
+        return open_images(source, fps=fps)
+    return FramesInMemory(source, fps)
+
+
+def _check_rate(fps: float | None) -> None:
+    if fps is not None and not 0 < fps < math.inf:
+        raise InputError(f"the frame rate must be above 0, not {fps:g}")

@@ -1,5 +1,6 @@
 """What every source of frames offers."""
 
+import os
 import queue
 import threading
 from abc import ABC, abstractmethod
@@ -45,7 +46,9 @@ class Video(ABC):
     @property
     def times(self) -> Sequence[float | None]:
         """Every frame's time. The first use reads through a video file."""
-        raise InputError(f"{self.name} can be read only once and forwards, so count in frames from its start")
+        raise InputError(
+            f"{self.name} can be read only once and forwards, so it has no times to look up; give frame numbers"
+        )
 
     @property
     def count(self) -> int:
@@ -94,6 +97,10 @@ def check_size(name: object, width: int, height: int) -> None:
         raise InputError(
             f"{name} is {width}x{height}; the limit is {MAX_SIDE} pixels a side and {MAX_PIXELS // 10**6} megapixels"
         )
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def read_ahead(items: Generator[T, None, None], depth: int = 4) -> Generator[T, None, None]:

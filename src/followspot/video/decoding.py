@@ -1,6 +1,5 @@
 """What files and live sources share: opening a container, and making `Frame`s of its pictures."""
 
-import os
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
@@ -11,7 +10,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from followspot.errors import InputError
-from followspot.video.base import MAX_PIXELS, Video, check_size
+from followspot.video.base import MAX_PIXELS, Video, check_size, usable_cores
 from followspot.video.colour import Levels, Yuv, reformat
 from followspot.video.frame import Frame, Orientation
 
@@ -48,7 +47,7 @@ class DecodedVideo(Video):
             container.close()
             raise
         stream.codec_context.options = {"max_pixels": str(2 * MAX_PIXELS)}
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        cores = usable_cores()
         stream.thread_type = "AUTO"
         stream.thread_count = self._threads or (min(cores + 1, _MAX_THREADS) if cores > 1 else 1)
         return container, stream

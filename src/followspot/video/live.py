@@ -19,6 +19,7 @@ _CAMERA = "camera:"
 _CAMERAS = {"linux": ("v4l2", "/dev/video{}"), "darwin": ("avfoundation", "{}:none"), "win32": ("dshow", "video={}")}
 _STREAM = re.compile(r"(https?|rtsps?|rtmps?|rtp|srt|tcp|udp)://", re.IGNORECASE)
 _TIMEOUT = 10.0  # seconds of silence
+_QUICK_START = {"analyzeduration": "500000"}  # microseconds; FFmpeg would study a stream for 5 s
 
 
 def is_live(name: str) -> bool:
@@ -30,7 +31,7 @@ class LiveVideo(DecodedVideo):
 
     def __init__(self, address: str, threads: int | None) -> None:
         super().__init__(re.sub(r"(?<=://)[^/]*@|\?.*", "", address), threads)  # messages show no password or token
-        options: dict[str, Any] = {"timeout": _TIMEOUT}
+        options: dict[str, Any] = {"timeout": _TIMEOUT, "container_options": _QUICK_START}
         if address.startswith((_CAMERA, "/dev/video")):
             options["format"], spelling = _CAMERAS.get(sys.platform, _CAMERAS["linux"])
             address = spelling.format(address.removeprefix(_CAMERA)) if address.startswith(_CAMERA) else address

@@ -1,0 +1,1 @@
+"""A clip's targets, given boxes and results: running trackers over it, import and export."""

@@ -1,0 +1,107 @@
+"""followspot's CSV, which also serves as a box file."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from typing import TextIO
+
+from followspot.boxes import Box, as_box
+from followspot.errors import InputError, choose
+from followspot.trackers.base import State
+from followspot.tracks.flags import parse_seconds
+from followspot.tracks.model import Row, Tracks, as_frame, as_name
+from followspot.tracks.sheets import Sheet, escape_cell, unescape_cell
+from followspot.video import Video
+
+HEADER = ("frame", "time", "id", "x", "y", "w", "h", "confidence", "state")
+_COLUMNS = {
+    "frame": "frames frameno framenumber frameindex frameid",
+    "time": "seconds timestamp",
+    "id": "trackid targetid objectid track",
+    "name": "target object",
+    "label": "",
+    "x": "left x1 xmin xtl bbleft",
+    "y": "top y1 ymin ytl bbtop",
+    "w": "width bbwidth",
+    "h": "height bbheight",
+    "right": "x2 xmax xbr",
+    "bottom": "y2 ymax ybr",
+    "confidence": "conf score",
+    "state": "",
+}
+_STATES = {state.value: state for state in State}
+
+
+def write_csv(rows: Iterable[Row], file: TextIO) -> None:
+    """Each row is flushed, so that a reader, or an interrupted run, has whole rows."""
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(HEADER)
+    for row in rows:
+        time = "" if row.time is None else f"{row.time:.6f}"
+        writer.writerow([row.frame, time, escape_cell(row.id), *_box_cells(row), f"{row.confidence:.3f}", row.state])
+        file.flush()
+
+
+def rounded(row: Row) -> list[float]:
+    """A row's box as it is written: a given one exactly, any other to a hundredth of a pixel."""
+    assert row.box
+    return list(row.box) if row.state is State.GIVEN else [round(float(value), 2) + 0.0 for value in row.box]
+
+
+def _box_cells(row: Row) -> list[str]:
+    return [repr(value).removesuffix(".0") for value in rounded(row)] if row.box else [""] * 4
+
+
+def read_csv(lines: Iterable[str], video: Video | None) -> Tracks:
+    sheet = Sheet(lines, _COLUMNS, _is_header, "the columns frame, x, y, w and h")
+    return tracks_without_repeats(_rows(sheet, video))
+
+
+def tracks_without_repeats(rows: Iterable[Row]) -> Tracks:
+    """Two different given boxes for one target and frame are a mistake, most often a missing id column."""
+    given: dict[tuple[str, int], int] = {}
+
+    def checked(row: Row) -> Row:
+        if row.state is State.GIVEN and given.setdefault((row.id, row.frame), hash(row.box)) != hash(row.box):
+            raise InputError(f"target {row.id!r} has two boxes on frame {row.frame}; give each target its own id")
+        return row
+
+    return Tracks.from_rows(map(checked, rows))
+
+
+def _is_header(columns: set[str]) -> bool:
+    has_box = {"x", "y"} <= columns and ({"w", "h"} <= columns or {"right", "bottom"} <= columns)
+    return has_box and bool({"frame", "time"} & columns)
+
+
+def _rows(sheet: Sheet, video: Video | None) -> Iterator[Row]:
+    name_column = next((column for column in ("id", "name", "label") if column in sheet.places), None)
+    for cells in sheet:
+        try:
+            name = as_name(unescape_cell(cells[name_column])) if name_column else "1"
+            state = choose("state", cells.get("state", "").casefold() or "given", _STATES)
+            box = None if state is State.ABSENT else _box(sheet, cells)
+            confidence = sheet.number("confidence", cells["confidence"]) if cells.get("confidence") else bool(box)
+            time = parse_seconds(cells.get("time", ""))
+            yield Row(_frame(cells, time, video), time, name, box, float(confidence), state)
+        except InputError as error:
+            raise InputError(f"line {sheet.line}: {error}") from None
+
+
+def _frame(cells: dict[str, str], time: float | None, video: Video | None) -> int:
+    if cells.get("frame") or not cells.get("time"):
+        if not (match := re.fullmatch(r"(\d{1,18})([.,]00?)?", text := cells.get("frame", ""))):
+            raise InputError(f"frame must be a whole number from 0 with no separators, not {text!r}")
+        return as_frame(int(match[1]))
+    if time is None:
+        raise InputError(f"time must be seconds, such as 4.5 or 1:02.5, not {cells['time']!r}")
+    if video is None:
+        raise InputError("a row with a time but no frame needs the video")
+    return video.frame_at(time)
+
+
+def _box(sheet: Sheet, cells: dict[str, str]) -> Box:
+    has_size = "w" in cells and "h" in cells
+    columns = ("x", "y", "w", "h") if has_size else ("x", "y", "right", "bottom")
+    x, y, third, fourth = (sheet.number(column, cells[column]) for column in columns)
+    return as_box((x, y, third, fourth) if has_size else (x, y, third - x, fourth - y))

@@ -5,6 +5,8 @@ from typing import NoReturn
 
 import typer
 
+from followspot.cli.bench import bench
+from followspot.cli.score import score
 from followspot.cli.track import track
 from followspot.errors import FollowspotError
 
@@ -18,6 +20,8 @@ app = typer.Typer(
 )
 
 app.command()(track)
+app.command()(bench)
+app.command()(score)
 
 
 @app.callback()

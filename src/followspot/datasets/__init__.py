@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,7 +13,7 @@ from followspot.datasets.sequence import Sequence
 from followspot.datasets.stills import Still, StillObject
 from followspot.errors import InputError
 
-__all__ = ["Sequence", "Still", "StillObject", "load_sequences", "load_stills"]
+__all__ = ["Sequence", "Still", "StillObject", "load_sequences", "load_stills", "select"]
 
 T = TypeVar("T")
 
@@ -40,6 +41,20 @@ def load_sequences(path: str | os.PathLike[str], *, allow_none: bool = False) ->
         replace(sequence, name="/".join((*parents, sequence.name))) if uses[sequence.name] > 1 else sequence
         for parents, sequence in found
     ]
+
+
+def select(sequences: list[Sequence], patterns: list[str]) -> list[Sequence]:
+    """Those whose name, or one of whose sets, matches a pattern such as `Bird*`."""
+    chosen: set[Sequence] = set()
+    for pattern in patterns:
+        found = {each for each in sequences if any(fnmatchcase(name, pattern) for name in (each.name, *each.sets))}
+        if not found:
+            sets = ", ".join(sorted({name for each in sequences for name in each.sets})[:10]) or "none"
+            raise InputError(
+                f"no sequence or set matches {pattern!r}; names are like {sequences[0].name}; sets: {sets}"
+            )
+        chosen |= found
+    return [sequence for sequence in sequences if sequence in chosen]
 
 
 def load_stills(path: str | os.PathLike[str], *, allow_none: bool = False) -> list[Still]:

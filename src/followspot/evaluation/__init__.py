@@ -1,0 +1,1 @@
+"""Measuring trackers: protocols, metrics, reports, and adapters for the official toolkits."""

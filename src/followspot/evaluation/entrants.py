@@ -1,0 +1,168 @@
+"""The trackers that a benchmark can run: ours, OpenCV's and the user's, behind one interface."""
+
+import hashlib
+import json
+import re
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from followspot import trackers
+from followspot.crops import Picture
+from followspot.errors import FollowspotError, InputError, choose, require_extra
+
+CSRT = "opencv-csrt"
+# Each one's class in OpenCV, and the options that name its model files.
+OPENCV_TRACKERS = {
+    CSRT: ("TrackerCSRT", ()),
+    "opencv-kcf": ("TrackerKCF", ()),
+    "opencv-nano": ("TrackerNano", ("backbone", "neckhead")),
+    "opencv-vit": ("TrackerVit", ("net",)),
+}
+
+
+class Answer(NamedTuple):
+    box: Any
+    confidence: float
+    lost: bool
+
+
+class Player:
+    """Runs a tracker that has our contract. Its methods are apart so that `tracker.update` can be timed alone."""
+
+    def __init__(self, tracker: Any) -> None:
+        self.tracker = tracker
+
+    def prepare(self, picture: Picture) -> Any:
+        return picture
+
+    def start(self, image: Any, box: Any) -> None:
+        self.tracker.init(image, tuple(map(float, box)))
+
+    def read(self, reply: Any) -> Answer:
+        return Answer(reply.box, reply.confidence, reply.state == "lost")
+
+
+class _ForeignPlayer(Player):
+    """Takes a result like ours, four numbers, or OpenCV's `(ok, box)`. Without a box, the last one stands."""
+
+    def prepare(self, picture: Picture) -> Any:
+        pixels = np.array(picture[:, :], order="C")  # a copy, as it may be drawn on
+        is_got10k = any(kind.__module__.startswith("got10k.") for kind in type(self.tracker).__mro__)
+        return Image.fromarray(pixels) if is_got10k else pixels
+
+    def start(self, image: Any, box: Any) -> None:
+        self._last = np.array(box, np.float64)
+        self.tracker.init(image, self._last.copy())
+
+    def read(self, reply: Any) -> Answer:
+        if hasattr(reply, "box"):
+            box, lost = reply.box, getattr(reply, "state", "") == "lost"
+        elif isinstance(reply, tuple) and len(reply) == 2:
+            box, lost = reply[1] if reply[0] else None, not reply[0]
+        else:
+            box, lost = reply, False
+        if box is not None:
+            try:
+                self._last = np.array(box, np.float64).reshape(4)
+            except (TypeError, ValueError):
+                raise InputError(f"update returned {reply!r:.80}, not a box x, y, w, h") from None
+        lost = lost or box is None
+        return Answer(self._last, float(getattr(reply, "confidence", not lost)), lost)
+
+
+class _OpenCVPlayer(_ForeignPlayer):
+    def __init__(self, name: str, options: dict[str, Any]) -> None:
+        require_extra("eval", "cv2")
+        import cv2
+
+        cv2.setNumThreads(1)
+        kind, model_options = OPENCV_TRACKERS[name]
+        if not hasattr(cv2, kind):
+            raise InputError(f"this OpenCV has no {kind}; install opencv-contrib-python-headless in its place")
+        if not all(Path(str(options.get(option, ""))).is_file() for option in model_options):
+            wanted = ",".join(f"{option}=FILE.onnx" for option in model_options)
+            raise InputError(f"{name} needs its model files, which must exist: {name}:{wanted}")
+        self._kind, self._settings = getattr(cv2, kind), getattr(cv2, f"{kind}_Params")()
+        known = {option: option for option in dir(self._settings) if not option.startswith("_")}
+        for option, value in options.items():
+            setattr(self._settings, choose(f"option of {name}", option, known), value)
+        self._has_score = bool(model_options)
+        self._to_bgr = lambda pixels: cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
+        self.tracker = self._kind.create(self._settings)
+
+    def prepare(self, picture: Picture) -> Any:
+        return self._to_bgr(picture[:, :])
+
+    def start(self, image: Any, box: Any) -> None:
+        x, y, w, h = (round(float(value)) for value in box)
+        self._last = np.array(box, np.float64)
+        self.tracker = self._kind.create(self._settings)  # KCF keeps its old model through a second init
+        self.tracker.init(image, (x, y, max(w, 1), max(h, 1)))
+
+    def read(self, reply: Any) -> Answer:
+        answer = super().read(reply)
+        return answer._replace(confidence=self.tracker.getTrackingScore()) if self._has_score else answer
+
+
+@dataclass(frozen=True)
+class Entrant:
+    label: str  # as the user typed it
+    name: str  # a tracker's, or module:Class
+    options: dict[str, Any]
+
+    @classmethod
+    def parse(cls, text: str) -> "Entrant":
+        """`NAME` or `module:Class`, then perhaps `:option=value,option=value`."""
+        found = re.fullmatch(r"([\w.-]+(?::[\w.]+)??)(?::(\w+=.*))?", text)
+        if found is None:
+            raise InputError(f"a tracker is NAME or module:Class, then any :option=value,option=value; not {text!r}")
+        pairs = [pair.split("=", 1) for pair in re.split(r",\s*(?=\w+=)", found[2])] if found[2] else []
+        if ":" not in found[1]:
+            choose("tracker", found[1], {**trackers.TRACKERS, **OPENCV_TRACKERS})
+        return cls(text, found[1], {option: _value(value) for option, value in pairs})
+
+    @property
+    def is_users(self) -> bool:
+        return ":" in self.name
+
+    @property
+    def folder(self) -> str:
+        """A file name of its own on every system."""
+        plain = re.sub(r"[^\w.=,-]", "_", self.label)[:80]
+        return f"{plain}-{hashlib.sha256(self.label.encode()).hexdigest()[:6]}" if self.options else plain
+
+    def build(self) -> Player:
+        try:
+            if self.is_users:
+                return _ForeignPlayer(self._users_tracker())
+            if self.name in OPENCV_TRACKERS:
+                return _OpenCVPlayer(self.name, self.options)
+            return Player(trackers.create(self.name, **{"threads": 1, **self.options}))
+        except FollowspotError:
+            raise
+        except Exception as error:
+            raise InputError(f"cannot create {self.label}: {type(error).__name__}: {error}") from None
+
+    def users_module(self) -> Any:
+        if (here := str(Path.cwd())) not in sys.path:
+            sys.path.append(here)
+        return import_module(self.name.partition(":")[0])
+
+    def _users_tracker(self) -> Any:
+        tracker = getattr(self.users_module(), self.name.partition(":")[2])(**self.options)
+        if not hasattr(tracker, "init") or not hasattr(tracker, "update"):
+            raise InputError(f"{self.name} needs the methods init(frame, box) and update(frame)")
+        return tracker
+
+
+def _value(text: str) -> Any:
+    with suppress(ValueError):
+        return json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
+    return text

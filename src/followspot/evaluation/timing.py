@@ -1,0 +1,76 @@
+"""Speed: `update` alone, on decoded frames, on one thread, with the trackers taking turns."""
+
+from itertools import islice
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from followspot.datasets import Sequence
+from followspot.evaluation.entrants import CSRT, Entrant
+
+WINDOWS, WINDOW_FRAMES = 20, 30  # the default sample
+TURN = 10  # frames: few enough that all trackers meet the same load, enough that each runs with warm caches
+
+_warmed_up: set[str] = set()
+
+
+class Window(NamedTuple):
+    entrants: list[Entrant]
+    sequence: Sequence
+    start: int  # the frame to initialise on
+    stop: int
+
+
+def plan(entrants: list[Entrant], sequences: list[Sequence], *, every_frame: bool) -> list[Window]:
+    """The sample is spread evenly over all frames, so that each sequence weighs as much as in a full pass."""
+    ends = np.cumsum([len(sequence) for sequence in sequences])
+    if every_frame or ends[-1] <= WINDOWS * WINDOW_FRAMES:
+        return [Window(entrants, each, int(each.visible.argmax()), len(each)) for each in sequences]
+    windows = []
+    for place in (np.arange(WINDOWS) + 0.5) * ends[-1] / WINDOWS:
+        index = int(np.searchsorted(ends, place))
+        sequence = sequences[index]
+        wanted = min(place - ends[index], -WINDOW_FRAMES - 1) + len(sequence)
+        labelled = np.flatnonzero(sequence.visible)
+        start = int(labelled[np.abs(labelled - wanted).argmin()])
+        windows.append(Window(entrants, sequence, start, min(start + WINDOW_FRAMES + 1, len(sequence))))
+    return windows
+
+
+def time_window(window: Window) -> list[float]:
+    """Each entrant's seconds."""
+    pictures = window.sequence.frames(window.start, window.stop)
+    first, box = np.array(next(pictures)[:, :], order="C"), window.sequence.boxes[window.start]
+    players = [entrant.build() for entrant in window.entrants]
+    for entrant, player in zip(window.entrants, players, strict=True):
+        if entrant.label not in _warmed_up:
+            _warmed_up.add(entrant.label)
+            player.start(player.prepare(first), box)
+            player.tracker.update(player.prepare(first))
+        player.start(player.prepare(first), box)
+    seconds = [0.0] * len(players)
+    # Converting takes longer than decoding, so the decoder has filled its queue and rests before the clock starts.
+    while frames := [np.array(picture[:, :], order="C") for picture in islice(pictures, TURN)]:
+        for index, player in enumerate(players):
+            images = [player.prepare(frame) for frame in frames]
+            update = player.tracker.update
+            began = perf_counter()
+            for image in images:
+                update(image)
+            seconds[index] += perf_counter() - began
+    return seconds
+
+
+def speeds(timed: list[tuple[Window, list[float]]]) -> dict[str, dict[str, Any]]:
+    """Frames over total time. A mean of rates would flatter a tracker with a few slow frames."""
+    frames = sum(window.stop - window.start - 1 for window, _ in timed)
+    if not frames:
+        return {}
+    totals = np.sum([seconds for _, seconds in timed], 0).tolist()
+    seconds = {entrant.label: total for entrant, total in zip(timed[0][0].entrants, totals, strict=True)}
+    return {
+        label: {"fps": frames / total, "ms": 1000 * total / frames, "frames": frames}
+        | ({"times_csrt": seconds[CSRT] / total} if CSRT in seconds else {})
+        for label, total in seconds.items()
+    }

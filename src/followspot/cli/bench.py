@@ -1,12 +1,13 @@
 """`followspot bench`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from followspot.cli.score import AsJson, Dataset, EaoRange, Only, open_dataset, show
+from followspot.cli.score import AsJson, Dataset, EaoRange, Only, Skip, listed, open_dataset, show
+from followspot.cli.shared import progress_bar, say
 from followspot.errors import FollowspotError, InputError, choose
 
 _FAILURES_SHOWN = 10
@@ -30,6 +31,7 @@ def bench(
         ),
     ] = None,
     only: Only = None,
+    skip: Skip = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FOLDER", help="For results and the report. [default: runs/DATASET]"),
@@ -54,9 +56,9 @@ def bench(
 
     every_frame = choose("timing", timing, {"sample": False, "all": True, "off": None})
     entrants = [Entrant.parse(text) for text in dict.fromkeys(tracker or ["spot"])]
-    everything, sequences, lengths = open_dataset(dataset, only, eao_range)
+    everything, sequences, lengths = open_dataset(dataset, only, skip, eao_range)
     usual = [ONE_PASS, RESETS] if all(sequence.benchmark == "vot" for sequence in everything) else [ONE_PASS]
-    protocols = list(dict.fromkeys(name.strip() for names in protocol or usual for name in names.split(",")))
+    protocols = listed(protocol or usual)
     for name in protocols:
         choose("protocol", name, PROTOCOLS)
     if layout is not None and not set(protocols) & set(choose("layout", layout, results.LAYOUTS).folders):
@@ -76,18 +78,17 @@ def bench(
     write_report(folder / "report.html", summary, findings, overwrite=True)
     show(summary, as_json)
     if not summary["scores"] and not findings.failures:
-        typer.echo("No scores: these sequences have only one labelled frame.", err=True)
-    typer.echo(f"Report: {folder / 'report.html'}\nResults: {folder / (layout or 'results')}", err=True)
+        say("No scores: these sequences have only one labelled frame.")
+    say(f"Report: {folder / 'report.html'}\nResults: {folder / (layout or 'results')}")
     for failure in findings.failures[:_FAILURES_SHOWN]:
-        typer.echo(f"{failure.sequence} failed for {failure.tracker} ({failure.protocol}): {failure.cause}", err=True)
+        say(f"{failure.sequence} failed for {failure.tracker} ({failure.protocol}): {failure.cause}")
     if findings.failures:
         raise FollowspotError(f"{len(findings.failures)} of the runs failed; the scores leave them out")
 
 
-def _progress(outcomes: Iterator[Any], total: int, title: str) -> Iterable[Any]:
-    from rich.console import Console
-    from rich.progress import track
-
-    console = Console(stderr=True)
-    # Drawn only between jobs, so that no thread of ours runs beside the timing pass.
-    return track(outcomes, title, total, auto_refresh=False, console=console, disable=not total)
+def _progress(outcomes: Iterator[Any], total: int, title: str) -> Iterator[Any]:
+    with progress_bar(title, hidden=not total) as show_progress:
+        for done, outcome in enumerate(outcomes, 1):
+            yield outcome
+            if show_progress:
+                show_progress(done, total)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from followspot.cli.shared import Overwrite, say
 from followspot.errors import InputError, choose
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ Only = Annotated[
     list[str] | None,
     typer.Option(metavar="NAMES", help="Only these sequences, patterns or sets, such as Bird*,Coke or otb2013."),
 ]
+Skip = Annotated[list[str] | None, typer.Option(metavar="NAMES", help="Leave these out.")]
 EaoRange = Annotated[
     tuple[int, int] | None,
     typer.Option(metavar="LOW HIGH", help="The lengths that EAO averages over. [default: the challenge's]"),
@@ -30,6 +32,7 @@ def score(
     ],
     as_json: AsJson = False,
     only: Only = None,
+    skip: Skip = None,
     protocol: Annotated[
         str | None, typer.Option(metavar="NAME", help="one-pass, backwards or resets. [default: as the files show]")
     ] = None,
@@ -40,7 +43,7 @@ def score(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="REPORT.html", help="Write a report, with JSON beside it.")
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an existing report.")] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Score saved results against a dataset."""
     from followspot.evaluation import results as saved
@@ -50,7 +53,7 @@ def score(
         choose("protocol", protocol, {name: name for name in PROTOCOLS if name != LONG_TERM})
     if output is not None and output.suffix != ".html":
         raise InputError(f"a report's name ends in .html, unlike {output}")
-    _, sequences, lengths = open_dataset(dataset, only, eao_range)
+    _, sequences, lengths = open_dataset(dataset, only, skip, eao_range)
     if unlabelled := [sequence.name for sequence in sequences if sequence.visible.sum() < 2]:
         raise InputError(f"{unlabelled[0]} in {dataset} has only one labelled frame, so it cannot be scored here")
     names = [folder.absolute().name for folder in results]
@@ -60,7 +63,7 @@ def score(
         loaded = saved.load(folder, sequences, protocol, origin)
         findings.trials.setdefault(loaded.protocol, {})[label] = loaded.trials
         if origin is None and any(sequence.origin for sequence in sequences):
-            typer.echo(f"Reading {folder} as counted from {loaded.origin}; --origin changes that.", err=True)
+            say(f"Reading {folder} as counted from {loaded.origin}; --origin changes that.")
     summary = summarise(findings)
     if output is not None:
         from followspot.evaluation.report import write_report
@@ -72,8 +75,13 @@ def score(
         show(summary, as_json)
 
 
+def listed(option: list[str] | None) -> list[str]:
+    """An option may be repeated, or hold several names with commas between them."""
+    return list(dict.fromkeys(name.strip() for names in option or () for name in names.split(",")))
+
+
 def open_dataset(
-    path: Path, only: list[str] | None, eao_range: tuple[int, int] | None
+    path: Path, only: list[str] | None, skip: list[str] | None, eao_range: tuple[int, int] | None
 ) -> tuple[list["Sequence"], list["Sequence"], tuple[int, int]]:
     """All its sequences, the chosen ones, and its range for EAO."""
     from followspot.datasets import load_sequences, select
@@ -82,7 +90,10 @@ def open_dataset(
     if eao_range and not 1 <= eao_range[0] <= eao_range[1]:
         raise InputError(f"--eao-range takes a length and a longer one, not {eao_range[0]} {eao_range[1]}")
     everything = load_sequences(path)
-    chosen = select(everything, [name.strip() for names in only for name in names.split(",")]) if only else everything
+    skipped = set(select(everything, listed(skip)))
+    chosen = [each for each in (select(everything, listed(only)) if only else everything) if each not in skipped]
+    if not chosen:
+        raise InputError("--skip leaves no sequences")
     return everything, chosen, eao_range or usual_eao_range(everything)
 
 

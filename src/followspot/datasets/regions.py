@@ -1,6 +1,7 @@
 """Text files with a line per frame: ground truth and results, as every benchmark writes them."""
 
 import re
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -79,9 +80,27 @@ def _refuse_decimal_commas(path: Path, text: str) -> None:
         raise InputError(f"{path}, line {line}: the numbers seem to have decimal commas; write 1.5, not 1,5")
 
 
+def _read_binary_rows(path: Path) -> tuple[Floats, NDArray[np.intp]]:
+    """The VOT toolkit's own results: a version and a count, then for each frame a kind and its numbers."""
+    kinds = {b"\0": "<xI", b"\1": "<x4f", b"\2\4\0": "<3x8f"}  # a code, a box, a polygon with four corners
+    data, place, rows = path.read_bytes(), 6, []
+    try:
+        for _ in range(struct.unpack_from("<2xI", data)[0]):
+            form = kinds.get(data[place : place + 1]) or kinds[data[place : place + 3]]
+            rows.append(struct.unpack_from(form, data, place))
+            place += struct.calcsize(form)
+    except (KeyError, struct.error):
+        raise InputError(f"{path}, frame {len(rows)}: expected a box or four corners in VOT's binary format") from None
+    padded = np.array([(*row, *[np.nan] * (8 - len(row))) for row in rows]).reshape(-1, 8)
+    return padded, np.array([len(row) for row in rows])
+
+
 def read_regions(path: Path) -> Regions:
     """Lines of `x,y,w,h`, of four corners, or of one code; separated by commas, tabs or spaces."""
-    rows, counts = read_rows(path, (1, 4, 8), "x,y,w,h or the 8 numbers of a polygon")
+    if path.suffix == ".bin":
+        rows, counts = _read_binary_rows(path)
+    else:
+        rows, counts = read_rows(path, (1, 4, 8), "x,y,w,h or the 8 numbers of a polygon")
     is_code, is_polygon = counts == 1, counts == 8
     boxes = np.full((len(rows), 4), np.nan)
     if rows.shape[1] >= 4:

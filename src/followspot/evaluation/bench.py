@@ -130,6 +130,6 @@ def save_results(folder: Path, plan: Plan, keys: dict[str, str], findings: Findi
     for entrant in plan.entrants:
         for form in {None, layout}:
             destination = folder / (form or "results") / entrant.folder
-            results.clear_if_stale(destination, keys[entrant.label])
+            results.clear_if_stale(destination, None if entrant.is_users else keys[entrant.label])
             for protocol, trials in findings.trials.items():
                 results.save(destination, protocol, plan.sequences, trials[entrant.label], form)

@@ -33,12 +33,12 @@ LAYOUTS = {
 }
 
 
-def clear_if_stale(folder: Path, key: str) -> None:
-    """Keeps a tracker's folder from mixing the results of two versions."""
+def clear_if_stale(folder: Path, key: str | None) -> None:
+    """Keeps a tracker's folder from mixing the results of two versions. No key means that they can't be told apart."""
     marker = folder / ".made-by"
     if marker.is_file() and read_text(marker) != key:
         shutil.rmtree(folder)
-    _write(marker, [key], end="")
+    _write(marker, [str(key)], end="")
 
 
 def save(folder: Path, protocol: str, wanted: list[Sequence], trials: list[Trial], layout: str | None) -> None:

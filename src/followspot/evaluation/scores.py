@@ -20,6 +20,7 @@ ON_TARGET = 0.5  # the IoU above which a box is right
 BURN_IN = 10  # VOT leaves out this many frames from each start
 SENSITIVITY = 30  # the length in frames for which VOT's plot shows the chance of no failure
 GRACE, FIND_WITHIN = 3, 30  # the frames that a tracker gets to notice a disappearance, and a return
+_OTB_SIZES = {"otb2013": 51, "otb50": 50, "otb100": 100}  # a part must not be reported under the name of the whole
 
 
 class Trial(NamedTuple):
@@ -74,7 +75,8 @@ def one_pass(trials: list[Trial]) -> Scores:
     curves = np.array([_one_pass_curves(*trial) for trial in trials])
     scores = _read_curves(curves, keep=True) | _average_overlap(trials) | _trust(trials)
     for name, keys in (("by_set", lambda each: each.sets), ("by_attribute", lambda each: each.attributes)):
-        scores[name] = {key: _read_curves(curves[rows], keep=True) for key, rows in _grouped(trials, keys).items()}
+        whole = {key: rows for key, rows in _grouped(trials, keys).items() if len(rows) >= _OTB_SIZES.get(key, 0)}
+        scores[name] = {key: _read_curves(curves[rows], keep=True) for key, rows in whole.items()}
     scores["by_sequence"] = {
         trial.sequence.name: _read_curves(row[None], keep=False) for trial, row in zip(trials, curves, strict=True)
     }

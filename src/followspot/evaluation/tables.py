@@ -80,7 +80,7 @@ def protocol_tables(protocol: str, scores: dict[str, Scores]) -> list[Table]:
 def comparison_tables(summary: dict[str, Any]) -> list[Table]:
     rows = [
         [
-            row["tracker"] + " less " + row["baseline"],
+            row["tracker"] + " minus " + row["baseline"],
             f"{TITLES[row['protocol']]}: {FIGURES[row['figure']][0]}",
             f"{row['difference']:+.3f}",
             f"{row['low']:+.3f} to {row['high']:+.3f}",

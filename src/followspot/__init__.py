@@ -7,10 +7,13 @@ if TYPE_CHECKING:
     from followspot.boxes import Box as Box
     from followspot.errors import FollowspotError as FollowspotError
     from followspot.errors import InputError as InputError
+    from followspot.rendering import render as render
     from followspot.trackers import create as create
     from followspot.trackers.base import Result as Result
     from followspot.trackers.base import State as State
     from followspot.trackers.base import Tracker as Tracker
+    from followspot.tracks.exporting import detections as detections
+    from followspot.tracks.exporting import export as export
     from followspot.tracks.formats import read_tracks as read_tracks
     from followspot.tracks.model import Row as Row
     from followspot.tracks.model import Target as Target
@@ -30,6 +33,9 @@ _HOMES = {
     "DamagedVideoError": "video",
     "Row": "tracks.model",
     "Target": "tracks.model",
+    "detections": "tracks.exporting",
+    "export": "tracks.exporting",
+    "render": "rendering",
     "open_video": "video",
     "read_tracks": "tracks.formats",
     "track": "tracks.running",

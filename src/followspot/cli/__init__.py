@@ -5,7 +5,11 @@ from typing import NoReturn
 
 import typer
 
+from followspot.cli.batch import batch
 from followspot.cli.bench import bench
+from followspot.cli.demo import demo
+from followspot.cli.export import export
+from followspot.cli.render import render
 from followspot.cli.score import score
 from followspot.cli.track import track
 from followspot.errors import FollowspotError
@@ -19,7 +23,11 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
+app.command()(demo)
 app.command()(track)
+app.command()(export)
+app.command()(render)
+app.command()(batch)
 app.command()(bench)
 app.command()(score)
 

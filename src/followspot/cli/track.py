@@ -6,34 +6,34 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from followspot.cli.shared import Fps, Overwrite, TrackerName, progress_bar, say
+from followspot.cli.shared import (
+    Absences,
+    Boxes,
+    FormatName,
+    Fps,
+    Frames,
+    Overwrite,
+    TrackerName,
+    progress_bar,
+    say,
+    use_utf8_output,
+)
 
 
 def track(
     video: Annotated[
         str, Argument(metavar="VIDEO", help="A video, a folder of images, camera:0, or a stream's address.")
     ],
-    box: Annotated[
-        list[str] | None,
-        Option(
-            metavar="[NAME=]X,Y,W,H[@FRAME]",
-            help="A target's left, top, width and height in pixels. Repeat it for more targets, "
-            "or with the same name on another frame for a correction.",
-        ),
-    ] = None,
-    frame: Annotated[
-        list[str] | None,
-        Option(metavar="N", help="The frame that the box is on, from 0, or a time such as 4.5s or 1:02. [default: 0]"),
-    ] = None,
+    box: Boxes = None,
+    frame: Frames = None,
     boxes: Annotated[Path | None, Option(metavar="FILE", help="Boxes from a CSV, MOT or CVAT file.")] = None,
-    absent: Annotated[
-        list[str] | None, Option(metavar="[NAME=]FROM-[TO]", help="Frames or times in which a target is not in view.")
-    ] = None,
+    absent: Absences = None,
     start: Annotated[str | None, Option(metavar="N", help="The first frame or time to track.")] = None,
     end: Annotated[str | None, Option(metavar="N", help="The last frame or time to track.")] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="OUT.csv", help="[default: standard output]")
     ] = None,
+    format: FormatName = None,
     overwrite: Overwrite = False,
     tracker: TrackerName = "spot",
     threads: Annotated[int | None, Option(metavar="N", help="Threads for tracking, and as many for decoding.")] = None,
@@ -43,6 +43,7 @@ def track(
     fps: Fps = None,
 ) -> None:
     """Follow boxes through a video and write a CSV."""
+    from followspot.tracks.exporting import FORMAT_OF_SUFFIX, export
     from followspot.tracks.formats.table import write_csv
     from followspot.tracks.job import Job, Tally, save_csv
     from followspot.video import DamagedVideoError
@@ -52,15 +53,20 @@ def track(
     tally = Tally()
     partial = Path(f"{output}.partial")
     is_new = output is not None and not output.exists()
+    format = format or FORMAT_OF_SUFFIX.get(output.suffix.lower() if output else "", "csv")
+    use_utf8_output()
     try:
         with progress_bar("Tracking", hidden=output is None and sys.stdout.isatty()) as progress:
             rows = tally.watch(run.rows(progress))
-            if output is None:
-                sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
+            if format != "csv":
+                export(rows, output, format, video=run.video, overwrite=overwrite, inputs=job.inputs(run))
+            elif output is None:
                 write_csv(rows, sys.stdout)
             else:
                 save_csv(rows, output, overwrite=overwrite, inputs=job.inputs(run))
     except DamagedVideoError as error:
+        if format != "csv":
+            raise DamagedVideoError(f"{error}; to keep the rows up to there, give --end or write a CSV") from None
         if output is None:
             raise
         # These are all the rows there will ever be, but they must not replace an older file.
@@ -68,7 +74,7 @@ def track(
         raise DamagedVideoError(f"{error}; the rows for {tally.frames} frames are in {kept}") from None
     except KeyboardInterrupt:
         if run.video.rewinds or not tally.frames:
-            if output is not None and tally.frames:
+            if output is not None and tally.frames and format == "csv":
                 say(f"Stopped; the rows for {tally.frames} frames are in {partial}")
             raise
         if output is not None:  # Ctrl-C is how a camera's run ends

@@ -5,7 +5,7 @@ import operator
 import re
 import sys
 from array import array
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from heapq import merge
@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from followspot.boxes import Box, as_box
-from followspot.errors import InputError
+from followspot.errors import InputError, choose
 from followspot.trackers.base import State
 
 MAX_TARGETS = 1000
@@ -104,6 +104,13 @@ class Track:
     def spans(self) -> list[range]:
         return [range(int(run.table[0, 0]), int(run.table[-1, 0]) + 1) for run in self.runs()]
 
+    def between(self, start: int, stop: int) -> "Track":
+        first, last = (bisect_left(self.table[:, 0], frame) for frame in (start, stop))
+        return Track(self.target, self.table[first:last])
+
+    def at(self, frame: int) -> Row | None:
+        return next(iter(self.between(frame, frame + 1)), None)
+
     def __len__(self) -> int:
         return len(self.table)
 
@@ -150,6 +157,20 @@ class Tracks:
 
     def found(self) -> "Tracks":
         return Tracks([track.found() for track in self.tracks], self.video)
+
+    def named(self, names: Sequence[str]) -> "Tracks":
+        """These targets alone, or all if none is named."""
+        known = {track.name: track for track in self.tracks}
+        return Tracks([choose("target", name, known) for name in dict.fromkeys(names or known)], self.video)
+
+    def single(self, purpose: str) -> Track:
+        """The believable rows of the only target."""
+        if len(self.tracks) > 1:
+            names = ", ".join(track.name for track in self.tracks[:20])
+            raise InputError(f"{purpose} takes one target; choose it with --target from {names}")
+        if not len(found := self.tracks[0].found()):
+            raise InputError(f"target {found.name!r} has no box on any frame")
+        return found
 
     def rows(self) -> Iterator[Row]:
         """In frame order."""

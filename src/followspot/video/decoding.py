@@ -16,12 +16,11 @@ from followspot.video.frame import Frame, Orientation
 
 # FFmpeg would draw these text files as terminal art, or follow them to other files.
 _NOT_FOOTAGE = {"tty", "bin", "xbin", "adf", "idf", "concat"}
-_FALLBACK_FPS = 25  # FFmpeg's own
+FALLBACK_FPS = 25  # FFmpeg's own
 _MAX_THREADS = 6  # each holds frames of its own, and the tracker can't keep up with more
 
 
 class DecodedVideo(Video):
-    display_matrix: tuple[int, ...] | None = None
     orientation = Orientation()
 
     def __init__(self, name: str, threads: int | None) -> None:
@@ -59,25 +58,25 @@ class DecodedVideo(Video):
             raise InputError(f"cannot read {self.name}: none of its frames can be decoded")
         check_size(self.name, first.width, first.height)
         if (matrix := first.side_data.get("DISPLAYMATRIX")) is not None:
-            self.display_matrix = tuple(np.frombuffer(bytes(matrix), np.int32).tolist())
-            self.orientation = Orientation.of_matrix(self.display_matrix)
+            self.orientation = Orientation.of_matrix(np.frombuffer(bytes(matrix), np.int32).tolist())
+        self.primaries, self.transfer = first.color_primaries, first.color_trc
         self.stored_size = first.width, first.height
         aspect = Fraction(stream.sample_aspect_ratio or 1)
         self.width, self.height = self.stored_size[::-1] if self.orientation.transpose else self.stored_size
         self.pixel_aspect = 1 / aspect if self.orientation.transpose else aspect
-        self.fps = float(stream.average_rate or stream.guessed_rate or _FALLBACK_FPS)
+        self.fps = float(stream.average_rate or stream.guessed_rate or FALLBACK_FPS)
         self.time_base = Fraction(stream.time_base or Fraction(1, 90000))
         self._levels = Levels.of([first.to_ndarray()]) if first.format.name.startswith("gray16") else None
         return first
 
-    def at_first_size(self, picture: av.VideoFrame) -> av.VideoFrame:
+    def _at_first_size(self, picture: av.VideoFrame) -> av.VideoFrame:
         """Recordings of calls change size as they go; players scale them to the first size."""
         if (picture.width, picture.height) == self.stored_size:
             return picture
         return reformat(picture, width=self.stored_size[0], height=self.stored_size[1])
 
-    def wrap(self, index: int, time: float, picture: av.VideoFrame) -> Frame:
-        picture = self.at_first_size(picture)
+    def _wrap(self, index: int, time: float, picture: av.VideoFrame) -> Frame:
+        picture = self._at_first_size(picture)
         stored: Any = Yuv.of(picture)
         if stored is None and self._levels:
             stored = self._levels.to_rgb(picture.to_ndarray())
@@ -91,7 +90,7 @@ class Clock:
 
     def __init__(self, video: DecodedVideo) -> None:
         self._tick = video.time_base
-        self._step = max(1, round(1 / ((video.fps or _FALLBACK_FPS) * video.time_base)))
+        self._step = max(1, round(1 / ((video.fps or FALLBACK_FPS) * video.time_base)))
         self._stamp: int | None = None
         self._elapsed = -self._step
 

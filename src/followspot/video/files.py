@@ -58,7 +58,7 @@ class VideoFile(DecodedVideo):
                 first = self._describe(stream, self._decode(container, stream))
             except _BrokenOffError as error:
                 raise InputError(f"cannot read {path}: it {error} before its first frame") from None
-            self._first_stamp, self._is_interlaced = first.pts, first.interlaced_frame
+            self.first_stamp, self._is_interlaced = first.pts, first.interlaced_frame
             self._stamps_are_shuffled = container.format.name == "avi" and bool(stream.codec_context.has_b_frames)
             seconds = (container.duration or 0) / av.time_base
             self.expected_count = stream.frames or round(seconds * (self.fps or 0)) or None
@@ -70,7 +70,7 @@ class VideoFile(DecodedVideo):
     def times(self) -> Sequence[float | None]:
         return self._timeline.times
 
-    def pictures(self, start: int = 0, stop: int | None = None) -> Pictures:
+    def _pictures(self, start: int = 0, stop: int | None = None) -> Pictures:
         """Each frame's number, its time and the decoder's picture."""
         index = start
         if stop is not None and stop <= start:
@@ -94,9 +94,9 @@ class VideoFile(DecodedVideo):
             raise DamagedVideoError(f"{self.name} {error}: decoding stopped after frame {index - 1}") from None
 
     def _forwards(self, start: int, stop: int | None) -> Frames:
-        with closing(self.pictures(start, stop)) as pictures:
+        with closing(self._pictures(start, stop)) as pictures:
             for picture in pictures:
-                yield self.wrap(*picture)
+                yield self._wrap(*picture)
 
     def _backwards(self, start: int, stop: int) -> Frames:
         """Decodes each stretch between key frames once, into a temporary file that is then read from its end."""
@@ -192,7 +192,7 @@ class VideoFile(DecodedVideo):
             return self._known_timeline
 
     def _timeline_from_packets(self) -> _Timeline | None:
-        if self._first_stamp is None or self._stamps_are_shuffled:
+        if self.first_stamp is None or self._stamps_are_shuffled:
             return None
         container, stream = self.open_container()
         shown: list[tuple[int, bool]] = []
@@ -211,7 +211,7 @@ class VideoFile(DecodedVideo):
         is_countable = codec in _PACKET_IS_FRAME and not (self._is_interlaced and codec == "h264")
         if not (is_countable or len(key_stamps) == len(shown)) or key_stamps != sorted(key_stamps):
             return None
-        shown = sorted(frame for frame in shown if frame[0] >= self._first_stamp)
+        shown = sorted(frame for frame in shown if frame[0] >= self.first_stamp)
         clock = Clock(self)
         timeline = _make_timeline([(clock.time(stamp), stamp, is_key) for stamp, is_key in shown])
         return timeline if timeline.index_of else None

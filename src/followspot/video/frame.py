@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from followspot.boxes import Box
 from followspot.crops import Pixels
 from followspot.video.colour import Yuv
 
@@ -19,21 +18,23 @@ class Orientation(NamedTuple):
     flip_columns: bool = False
 
     @classmethod
-    def of_matrix(cls, matrix: tuple[int, ...]) -> "Orientation":
+    def of_matrix(cls, matrix: list[int]) -> "Orientation":
         """A display matrix takes the stored point (x, y) to (ax + cy, bx + dy)."""
         a, b, _, c, d = matrix[:5]
         return cls(True, b < 0, c < 0) if abs(b) > abs(a) else cls(False, d < 0, a < 0)
+
+    @property
+    def matrix(self) -> tuple[int, ...] | None:
+        if not any(self):
+            return None
+        across, down = (-(1 << 16) if flips else 1 << 16 for flips in (self.flip_columns, self.flip_rows))
+        a, b, c, d = (0, down, across, 0) if self.transpose else (across, 0, 0, down)
+        return a, b, 0, c, d, 0, 0, 0, 1 << 30
 
     def upright(self, stored: NDArray[Any]) -> NDArray[Any]:
         """A view of an array of stored pixels."""
         turned = stored.swapaxes(0, 1) if self.transpose else stored
         return turned[:: -1 if self.flip_rows else 1, :: -1 if self.flip_columns else 1]
-
-    def stored_box(self, box: Box, width: int, height: int) -> Box:
-        """Where a box in the upright `width` x `height` frame lies among the stored pixels."""
-        x = width - box.x - box.w if self.flip_columns else box.x
-        y = height - box.y - box.h if self.flip_rows else box.y
-        return Box(y, x, box.h, box.w) if self.transpose else Box(x, y, box.w, box.h)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

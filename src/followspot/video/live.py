@@ -62,4 +62,4 @@ class LiveVideo(DecodedVideo):
             for index, picture in enumerate(islice(pictures, stop)):
                 time = clock.time(picture.pts)
                 if index >= start:
-                    yield self.wrap(index, time, picture)
+                    yield self._wrap(index, time, picture)

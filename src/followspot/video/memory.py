@@ -19,7 +19,7 @@ class FramesInMemory(Video):
 
     name = "the sequence of frames"
 
-    def __init__(self, images: Iterable[Any], fps: float | None) -> None:
+    def __init__(self, images: Any, fps: float | None) -> None:
         if isinstance(images, np.ndarray) and images.ndim == 3 and images.shape[2] <= 4:
             raise InputError(f"an array of shape {images.shape} is one frame; give a sequence of frames")
         self.fps = fps
@@ -29,7 +29,7 @@ class FramesInMemory(Video):
         if first is None:
             raise InputError("the sequence of frames is empty")
         self._images: Any = images if self.rewinds else chain([first], rest)
-        self.expected_count = len(self._images) if self.rewinds else None
+        self.expected_count = len(images) if self.rewinds else None
         self.height, self.width = as_picture(first).shape[:2]
         check_size("the first frame", self.width, self.height)
 

@@ -9,6 +9,7 @@ from xml.sax.saxutils import escape, quoteattr
 from followspot.boxes import Box, as_box
 from followspot.errors import InputError
 from followspot.trackers.base import State
+from followspot.tracks.curves import thinned
 from followspot.tracks.formats.table import rounded
 from followspot.tracks.model import END, Row, Target, Track, Tracks, as_frame, as_name, check_target_count
 from followspot.video import Video
@@ -19,7 +20,7 @@ _NAME_ATTRIBUTE = (
 )
 
 
-def write_cvat(tracks: Tracks, file: TextIO, video: Video, labels: Mapping[str, str]) -> None:
+def write_cvat(tracks: Tracks, file: TextIO, video: Video, labels: Mapping[str, str], thin: float | None) -> None:
     file.write('<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n  <version>1.1</version>\n  <meta><task>\n')
     file.write(f"    <size>{video.count}</size><mode>interpolation</mode>\n    <labels>\n")
     for label in dict.fromkeys(labels.values()):
@@ -28,7 +29,7 @@ def write_cvat(tracks: Tracks, file: TextIO, video: Video, labels: Mapping[str, 
     file.write("</original_size>\n  </task></meta>\n")
     for number, track in enumerate(track for track in tracks.tracks if len(track.found())):
         file.write(f'  <track id="{number}" label={quoteattr(labels[track.name])}>\n')
-        for frame, row, outside, occluded in _keys(track, video.count):
+        for frame, row, outside, occluded in _keys(track, video.count, thin):
             x, y, w, h = rounded(row)
             corners = f'xtl="{x:.12g}" ytl="{y:.12g}" xbr="{x + w:.12g}" ybr="{y + h:.12g}"'
             file.write(
@@ -39,13 +40,13 @@ def write_cvat(tracks: Tracks, file: TextIO, video: Video, labels: Mapping[str, 
     file.write("</annotations>\n")
 
 
-def _keys(track: Track, count: int) -> Iterator[tuple[int, Row, bool, bool]]:
+def _keys(track: Track, count: int, thin: float | None) -> Iterator[tuple[int, Row, bool, bool]]:
     """Each visible run is closed by an outside key, which is also occluded unless the target is marked absent."""
     runs = track.found().runs()
     starts = [int(run.frames[0]) for run in runs]
     edges = sorted(edge for span in track.target.absent for edge in (span.start, span.stop))
     for run, next_start in zip(runs, [*starts[1:], count], strict=True):
-        for row in run:
+        for row in thinned(run, thin):
             yield row.frame, row, False, False
         for frame in [row.frame + 1, *(edge for edge in edges if row.frame + 1 < edge < next_start)]:
             if frame < count:

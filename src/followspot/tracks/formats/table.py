@@ -14,7 +14,7 @@ from followspot.tracks.sheets import Sheet, escape_cell, unescape_cell
 from followspot.video import Video
 
 HEADER = ("frame", "time", "id", "x", "y", "w", "h", "confidence", "state")
-_COLUMNS = {
+BOX_COLUMNS = {
     "frame": "frames frameno framenumber frameindex frameid",
     "time": "seconds timestamp",
     "id": "trackid targetid objectid track",
@@ -26,9 +26,8 @@ _COLUMNS = {
     "h": "height bbheight",
     "right": "x2 xmax xbr",
     "bottom": "y2 ymax ybr",
-    "confidence": "conf score",
-    "state": "",
 }
+_COLUMNS = {**BOX_COLUMNS, "confidence": "conf score", "state": ""}
 _STATES = {state.value: state for state in State}
 
 
@@ -75,17 +74,20 @@ def _is_header(columns: set[str]) -> bool:
 
 
 def _rows(sheet: Sheet, video: Video | None) -> Iterator[Row]:
-    name_column = next((column for column in ("id", "name", "label") if column in sheet.places), None)
     for cells in sheet:
         try:
-            name = as_name(unescape_cell(cells[name_column])) if name_column else "1"
+            name = name_in(cells)
             state = choose("state", cells.get("state", "").casefold() or "given", _STATES)
-            box = None if state is State.ABSENT else _box(sheet, cells)
+            box = None if state is State.ABSENT else box_in(sheet, cells)
             confidence = sheet.number("confidence", cells["confidence"]) if cells.get("confidence") else bool(box)
             time = parse_seconds(cells.get("time", ""))
             yield Row(_frame(cells, time, video), time, name, box, float(confidence), state)
         except InputError as error:
             raise InputError(f"line {sheet.line}: {error}") from None
+
+
+def name_in(cells: dict[str, str]) -> str:
+    return as_name(unescape_cell(cells.get("id", cells.get("name", cells.get("label", "1")))))
 
 
 def _frame(cells: dict[str, str], time: float | None, video: Video | None) -> int:
@@ -100,8 +102,8 @@ def _frame(cells: dict[str, str], time: float | None, video: Video | None) -> in
     return video.frame_at(time)
 
 
-def _box(sheet: Sheet, cells: dict[str, str]) -> Box:
-    has_size = "w" in cells and "h" in cells
+def box_in(sheet: Sheet, cells: dict[str, str]) -> Box:
+    has_size = not ("right" in cells and "bottom" in cells) or ("w" in cells and "h" in cells)
     columns = ("x", "y", "w", "h") if has_size else ("x", "y", "right", "bottom")
-    x, y, third, fourth = (sheet.number(column, cells[column]) for column in columns)
+    x, y, third, fourth = (sheet.number(column, cells.get(column, "")) for column in columns)
     return as_box((x, y, third, fourth) if has_size else (x, y, third - x, fourth - y))

@@ -1,0 +1,25 @@
+"""`followspot demo`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from followspot.cli.shared import say
+
+
+def demo(
+    output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="Where the files go.")] = Path(
+        "followspot-demo"
+    ),
+) -> None:
+    """Make a short clip, track a balloon through it, and draw the result."""
+    from followspot.demo import balloon_box, run_demo
+
+    say("Drawing a clip and tracking the red balloon...")
+    files = run_demo(output)
+    print(f"The clip:           {files.clip}")
+    print(f"A box a frame:      {files.tracks}")
+    print(f"With the box drawn: {files.tracked}")
+    print(f"\nDo it yourself:\n  followspot track {shlex.quote(str(files.clip))} --box {balloon_box(0)}")

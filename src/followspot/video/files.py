@@ -53,6 +53,7 @@ class VideoFile(DecodedVideo):
         container, stream = self.open_container()
         with container:
             self._is_cut_short = is_cut_short(path, container.format.name)
+            self._header_says_all = container.format.name.startswith("mov")
             stream.thread_type = "SLICE"
             try:
                 first = self._describe(stream, self._decode(container, stream))
@@ -65,6 +66,10 @@ class VideoFile(DecodedVideo):
 
     def open_container(self) -> tuple[InputContainer, av.VideoStream]:
         return self._open(self._address)
+
+    def _reopen(self) -> tuple[InputContainer, av.VideoStream]:
+        """FFmpeg decodes a frame to learn about a stream, which would add that much to every seek."""
+        return self._open(self._address, options={"skip_frame": "all"} if self._header_says_all else {})
 
     @property
     def times(self) -> Sequence[float | None]:
@@ -127,7 +132,7 @@ class VideoFile(DecodedVideo):
         yield self._from_beginning()
 
     def _from_beginning(self) -> Pictures:
-        container, stream = self.open_container()
+        container, stream = self._reopen()
         clock = Clock(self)
         with container:
             for index, picture in enumerate(self._decode(container, stream)):
@@ -136,12 +141,14 @@ class VideoFile(DecodedVideo):
 
     def _from_key(self, key: int, wanted: int) -> Pictures:
         timeline = self._timeline
-        container, stream = self.open_container()
+        container, stream = self._reopen()
         with container:
             is_h264 = stream.codec_context.name == "h264"
             try:
                 if is_h264:  # the first packet names the encoder, whose known bugs the decoder then allows for
+                    stream.codec_context.skip_frame = "ALL"
                     stream.decode(next(container.demux(stream)))
+                    stream.codec_context.skip_frame = "DEFAULT"
                 container.seek(timeline.stamps[key], stream=stream)
             except av.FFmpegError:
                 return
@@ -194,7 +201,7 @@ class VideoFile(DecodedVideo):
     def _timeline_from_packets(self) -> _Timeline | None:
         if self.first_stamp is None or self._stamps_are_shuffled:
             return None
-        container, stream = self.open_container()
+        container, stream = self._reopen()
         shown: list[tuple[int, bool]] = []
         with container:
             codec = stream.codec_context.codec.canonical_name

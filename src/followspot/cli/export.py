@@ -9,7 +9,7 @@ from followspot.cli.shared import FormatName, Overwrite, TargetNames, say, use_u
 
 
 def export(
-    tracks: Annotated[Path, Argument(metavar="TRACKS", help="A CSV from `followspot track`, or a MOT or CVAT file.")],
+    tracks: Annotated[Path, Argument(metavar="TRACKS", help="A project, a CSV of tracks, or a MOT or CVAT file.")],
     format: FormatName = None,
     output: Annotated[Path | None, Option("--output", "-o", metavar="OUT", help="[default: standard output]")] = None,
     video: Annotated[

@@ -10,10 +10,10 @@ from followspot.errors import InputError
 
 
 def render(
-    video: Annotated[str, Argument(metavar="VIDEO", help="A video or a folder of images.")],
+    video: Annotated[str, Argument(metavar="VIDEO", help="A video, a folder of images, or a project.")],
     output: Annotated[Path, Option("--output", "-o", metavar="OUT", help=".mp4, .mov, .mkv, .webm; .png for paths.")],
     tracks: Annotated[
-        Path | None, Argument(metavar="[TRACKS]", help="A CSV from `followspot track`, or a MOT or CVAT file.")
+        Path | None, Argument(metavar="[TRACKS]", help="A project, a CSV of tracks, or a MOT or CVAT file.")
     ] = None,
     effect: Annotated[
         str | None, Option(metavar="NAME", help="boxes, blur, pixelate, crop or paths. [default: boxes]")

@@ -13,7 +13,6 @@ from followspot.cli.shared import (
     Fps,
     Frames,
     Overwrite,
-    TrackerName,
     progress_bar,
     say,
     use_utf8_output,
@@ -22,7 +21,7 @@ from followspot.cli.shared import (
 
 def track(
     video: Annotated[
-        str, Argument(metavar="VIDEO", help="A video, a folder of images, camera:0, or a stream's address.")
+        str, Argument(metavar="VIDEO", help="A video, a folder of images, a project, camera:0, or a stream's address.")
     ],
     box: Boxes = None,
     frame: Frames = None,
@@ -35,7 +34,7 @@ def track(
     ] = None,
     format: FormatName = None,
     overwrite: Overwrite = False,
-    tracker: TrackerName = "spot",
+    tracker: Annotated[str | None, Option(metavar="NAME", help="The tracker. [default: a project's, or spot]")] = None,
     threads: Annotated[int | None, Option(metavar="N", help="Threads for tracking, and as many for decoding.")] = None,
     provider: Annotated[
         str | None, Option(metavar="NAME", help="An ONNX Runtime provider, such as CUDAExecutionProvider.")

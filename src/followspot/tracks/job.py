@@ -1,5 +1,6 @@
 """A tracking job as it is typed, on the command line or in a line of a batch file."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,27 +25,29 @@ class Job:
     box_file: Path | None = None
     start: str | None = None
     end: str | None = None  # the last frame that is tracked
-    tracker: str = "spot"
+    tracker: str | None = None  # by default the project's, or spot
     threads: int | None = None
     provider: str | None = None
     fps: float | None = None
 
     def prepare(self) -> Run:
         check_threads(self.threads)
-        source, known = self.video, []
-        if project := read_project(Path(source)):
-            source, known = str(project.video), project.targets
-        video = open_video(source, fps=self.fps, threads=self.threads)
+        if project := read_project(Path(self.video)):
+            video, known = project.open_video(fps=self.fps, threads=self.threads), project.targets
+        else:
+            video, known = open_video(self.video, fps=self.fps, threads=self.threads), []
         if self.box_file:
             known = read_tracks(self.box_file, video).targets
         if not known and not self.boxes:
-            raise InputError(f"give a box with --box X,Y,W,H, or draw one with: followspot ui {video.name}")
+            raise InputError(
+                f"give a box with --box X,Y,W,H, or draw one with: followspot ui {shlex.quote(video.name)}"
+            )
         return Run(
             video,
             parse_targets(video, self.boxes, self.frames, self.absences, known),
             start=parse_moment(self.start, video) if self.start else 0,
             stop=parse_moment(self.end, video) + 1 if self.end else None,
-            tracker=self.tracker,
+            tracker=self.tracker or (project.tracker if project else "spot"),
             threads=self.threads,
             **({"provider": self.provider} if self.provider else {}),
         )

@@ -76,6 +76,7 @@ class Track:
 
     target: Target
     table: NDArray[np.float64]  # [rows, 8], see `Row.numbers`
+    unfinished: Sequence[range] = ()  # in a project, frames whose rows are missing or not final
 
     @property
     def name(self) -> str:

@@ -7,7 +7,8 @@ from typing import Any
 
 from followspot.errors import InputError
 from followspot.tracks.formats import read_tracks
-from followspot.tracks.model import Row, Tracks
+from followspot.tracks.model import Row, Tracks, describe_spans
+from followspot.tracks.project import Project
 from followspot.video import Video, as_video
 
 TracksLike = Tracks | Iterable[Row] | str | os.PathLike[str]
@@ -22,8 +23,8 @@ class Source:
         if isinstance(tracks, str | os.PathLike):
             self.files.append(Path(tracks))
             tracks = read_tracks(Path(tracks), self.video)
-        if self.video is None and isinstance(tracks, Tracks) and tracks.video:
-            self.video = as_video(tracks.video, fps=fps)
+        if self.video is None and isinstance(tracks, Project):
+            self.video = tracks.open_video(fps=fps)
         if self.video is not None:
             if not self.video.rewinds:
                 raise InputError(f"{self.video.name} can be read only once; record it to a file first")
@@ -39,4 +40,10 @@ class Source:
                 f"the tracks go up to frame {tracks.last_frame}, but {self.video.name} ends on frame "
                 f"{self.video.count - 1}; are they from another video?"
             )
-        return tracks.named(names)
+        tracks = tracks.named(names)
+        for track in filter(lambda track: track.unfinished, tracks.tracks):
+            raise InputError(
+                f"target {track.name!r} is not yet tracked on frames {describe_spans(track.unfinished, 8)}; "
+                "give the project to followspot track, or let it finish in followspot ui"
+            )
+        return tracks

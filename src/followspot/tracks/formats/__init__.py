@@ -4,27 +4,28 @@ import io
 import zipfile
 import zlib
 from collections.abc import Callable
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from followspot.errors import InputError
 from followspot.tracks.formats.cvat import read_cvat
-from followspot.tracks.formats.mot import looks_like_mot, read_mot
+from followspot.tracks.formats.mot import is_title, looks_like_mot, read_mot
 from followspot.tracks.formats.table import read_csv
 from followspot.tracks.model import Tracks
-from followspot.tracks.sheets import naming, open_text
+from followspot.tracks.project import Project, read_project_file
+from followspot.tracks.sheets import HEADER_LINES, naming, open_text
 from followspot.video import Video
 
 _LARGEST_ZIPPED = 2**30
 
 
 def _read_text(path: Path, video: Video | None) -> Tracks:
-    """MOT has no header, so its first line is all numbers."""
+    """MOT has no header, so its first line after any title is all numbers."""
     with open_text(path) as file:
         top = []
-        for line in file:
+        for line in islice(file, HEADER_LINES):
             top.append(line)
-            if line.strip(",; \t\r\n") and not line.startswith("#"):
+            if not is_title(line):
                 break
         lines = chain(top, file)
         return read_mot(lines) if top and looks_like_mot(top[-1]) else read_csv(lines, video)
@@ -55,6 +56,7 @@ READERS: dict[str, Callable[[Path, Video | None], Tracks]] = {
     ".tsv": _read_text,
     ".txt": _read_text,
     ".partial": _read_text,
+    ".json": read_project_file,
     ".xml": _read_xml,
     ".zip": _read_zip,
 }
@@ -74,6 +76,7 @@ def read_tracks(path: Path | str, video: Video | None = None) -> Tracks:
     return tracks
 
 
-def read_project(path: Path) -> Tracks | None:
+def read_project(path: Path) -> Project | None:
     """The tracks of a file that names its own video, and so can stand in for it. Only JSON files do."""
-    return read_tracks(path) if path.suffix.lower() == ".json" and ".json" in READERS else None
+    tracks = read_tracks(path) if path.suffix.lower() == ".json" else None
+    return tracks if isinstance(tracks, Project) else None

@@ -44,12 +44,16 @@ def run_demo(folder: Path) -> DemoFiles:
         for end in endings
     )
     files = next(files for files in choices if not any(map(Path.exists, files)))
-    scene = as_video(map(_Scene().draw, range(FRAMES)), fps=FPS)
-    with replacing(files.clip, overwrite=False) as partial:
-        write_video(map(Canvas.of, scene.frames()), partial, CONTAINERS[".mp4"], scene)
+    write_demo_clip(files.clip)
     save_csv(track(files.clip, {"balloon": balloon_box(0)}), files.tracks, overwrite=False)
     render(files.clip, files.tracks, files.tracked)
     return files
+
+
+def write_demo_clip(path: Path) -> None:
+    scene = as_video(map(_Scene().draw, range(FRAMES)), fps=FPS)
+    with replacing(path, overwrite=False) as partial:
+        write_video(map(Canvas.of, scene.frames()), partial, CONTAINERS[".mp4"], scene)
 
 
 def balloon_box(frame: int) -> Box:

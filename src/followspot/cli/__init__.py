@@ -12,6 +12,7 @@ from followspot.cli.export import export
 from followspot.cli.render import render
 from followspot.cli.score import score
 from followspot.cli.track import track
+from followspot.cli.ui import ui
 from followspot.errors import FollowspotError
 
 app = typer.Typer(
@@ -24,6 +25,7 @@ app = typer.Typer(
 )
 
 app.command()(demo)
+app.command()(ui)
 app.command()(track)
 app.command()(export)
 app.command()(render)

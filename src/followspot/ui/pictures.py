@@ -1,0 +1,119 @@
+"""The frames that the page shows. They come from the tracker's own reader, so they are the tracker's own pixels."""
+
+import io
+import threading
+from contextlib import closing, suppress
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from followspot.boxes import Box
+from followspot.crops import Picture
+from followspot.errors import InputError
+from followspot.video import Frame, Video
+from followspot.video.base import Frames
+
+_KEPT_PIXELS = 40 * 1920 * 1088
+_MOST_KEPT = 120
+_LONGEST_WALK = 40  # frames that are decoded through, as a seek would take longer
+_LEAD = 2  # a jump keeps this many earlier frames, which were decoded anyway
+_REST = 0.25  # seconds on one frame that count as having arrived
+_GLIMPSE_SIZE = 288, 162
+
+
+class Viewer:
+    """Keeps the frames around the last one asked for, so that a step either way needs no seek."""
+
+    def __init__(self, video: Video) -> None:
+        self._video = video
+        self._room = min(max(_KEPT_PIXELS // (video.width * video.height), 2 * _LEAD + 2), _MOST_KEPT)
+        self._kept: dict[int, Frame] = {}
+        self._keeping = threading.Lock()
+        self._reading = threading.Lock()
+        self._reading_back = threading.Lock()
+        self._reader: Frames | None = None
+        self._next = self._place = 0
+        self._timer: threading.Timer | None = None
+
+    def frame(self, index: int) -> Frame:
+        self._place = index
+        if index not in self._kept and index + 1 in self._kept:
+            self._read_back(index + 1)
+        with self._reading:
+            return self._kept.get(index) or self._read_to(index)
+
+    def expect_steps_back(self, index: int) -> None:
+        """Decodes earlier frames while the user looks at this one, since going backwards costs a seek."""
+        first = index
+        while first - 1 in self._kept:
+            first -= 1
+        if first and index - first < self._room // 2 and not self._reading_back.locked():
+            if self._timer:
+                self._timer.cancel()
+            is_stepping_back = index + _LEAD + 1 in self._kept
+            self._timer = threading.Timer(0 if is_stepping_back else _REST, self._read_back, [first])
+            self._timer.start()
+
+    def close(self) -> None:
+        with self._reading:
+            self._place = -self._room
+            if self._reader:
+                self._reader.close()
+
+    def _read_to(self, index: int) -> Frame:
+        if self._reader is None or not 0 <= index - self._next <= _LONGEST_WALK:
+            if self._reader:
+                self._reader.close()
+            self._reader = self._video.frames(index - _LEAD)
+        reader, self._reader = self._reader, None  # one that fails is not used again
+        for frame in reader:
+            self._keep(frame)
+            if frame.index == index:
+                self._reader, self._next = reader, index + 1
+                return frame
+        raise self._video.no_such_frame(index)
+
+    def _read_back(self, stop: int) -> None:
+        with self._reading_back, suppress(InputError):  # damage is reported when that frame is asked for
+            if stop - 1 not in self._kept and abs(self._place - stop) < self._room:
+                start = self._place - self._room + 2 * _LEAD
+                with closing(self._video.frames(min(start, stop - 1), stop)) as frames:
+                    for frame in frames:
+                        self._keep(frame)
+
+    def _keep(self, frame: Frame) -> None:
+        with self._keeping:
+            self._kept[frame.index] = frame
+            if len(self._kept) > self._room:
+                del self._kept[max(self._kept, key=lambda index: abs(index - self._place))]
+
+
+def exact(frame: Frame) -> bytes:
+    """BMP, which loses nothing, and is many times quicker to make and to read than PNG."""
+    return _encoded(Image.fromarray(np.asarray(frame)), "BMP")
+
+
+def quick(frame: Frame, width: int) -> bytes:
+    """For playing: a JPEG that is at least `width` wide, if the frame is."""
+    image = Image.fromarray(np.asarray(frame))
+    return _encoded(image.reduce(max(1, image.width // max(width, 1))), "JPEG", quality=88)
+
+
+def glimpse(picture: Picture, box: Box) -> bytes:
+    """A small picture around a box, which takes next to nothing from the tracker."""
+    width, height = _GLIMPSE_SIZE
+    rows, columns = picture.shape[:2]
+    step = max(1, round(min(2.5 * max(box.w / width, box.h / height), max(columns / width, rows / height))))
+    left, top = (
+        int(max(0, min(centre - step * side / 2, limit - step * side)))
+        for centre, side, limit in zip(box.centre, _GLIMPSE_SIZE, (columns, rows), strict=True)
+    )
+    image = Image.fromarray(picture[top : top + step * height : step, left : left + step * width : step])
+    corners = (np.subtract(box.corners, (left, top) * 2) / step).tolist()
+    ImageDraw.Draw(image).rectangle(corners, outline="white", width=2)
+    return _encoded(image, "JPEG", quality=85)
+
+
+def _encoded(image: Image.Image, format: str, **options: int) -> bytes:
+    image.save(buffer := io.BytesIO(), format, **options)
+    return buffer.getvalue()

@@ -1,0 +1,109 @@
+// Which frame is on the screen. A still frame has the tracker's exact pixels; a moving one is a JPEG of them.
+
+import { $, clamp, toast } from "./dom.js";
+import { events, page, repaint } from "./model.js";
+import { picture } from "./server.js";
+
+const KEPT_PIXELS = 8 * 1920 * 1080;
+const MOST_SKIPPED = 4; // frames; a slow machine plays slower rather than seeking all the time
+let exact = new Map(); // promises of bitmaps, by frame
+let isLoading = false;
+let isScrubbing = false;
+let direction = 1;
+let playhead; // {time, at}: the clip's time, and the clock's when it was so
+
+events.addEventListener("clip", () => {
+  exact = new Map();
+  const [firstBox] = page.targets[0]?.boxes.keys() ?? [0];
+  const [work, frame] = (sessionStorage.getItem("place") ?? "").split(" ");
+  go(work === page.work.id ? Number(frame) : firstBox);
+});
+addEventListener("pagehide", () => sessionStorage.setItem("place", `${page.work?.id} ${page.frame}`));
+
+export function go(frame) {
+  frame = clamp(Math.round(frame), 0, page.clip.count - 1);
+  direction = frame < page.frame ? -1 : 1;
+  Object.assign(page, { frame, isPlaying: false });
+  repaint();
+  load();
+}
+
+export function scrub(isOn) {
+  isScrubbing = isOn;
+  load();
+}
+
+export function togglePlay() {
+  if (page.isPlaying) return go(page.shown?.index ?? page.frame);
+  if (page.frame === page.clip.count - 1) page.frame = 0;
+  playhead = { time: page.clip.times[page.frame], at: performance.now() };
+  page.isPlaying = true;
+  repaint();
+  load();
+}
+
+function exactPicture(index) {
+  const cache = exact;
+  if (!cache.has(index)) {
+    cache.set(index, picture(`frames/${index}`));
+    cache.get(index).catch(() => cache.delete(index));
+  }
+  if (cache.size > clamp(KEPT_PIXELS / (page.clip.width * page.clip.height), 3, 30)) {
+    const [farthest] = [...cache.keys()].sort((a, b) => Math.abs(b - page.frame) - Math.abs(a - page.frame));
+    if (farthest !== index) {
+      cache.get(farthest).then((bitmap) => bitmap !== page.shown?.bitmap && bitmap.close(), () => {});
+      cache.delete(farthest);
+    }
+  }
+  return cache.get(index);
+}
+
+async function show(index, isExact) {
+  const { clip } = page;
+  const width = Math.round(Number($("stage").dataset.pictureWidth ?? clip.width) * 0.8);
+  const bitmap = await (isExact ? exactPicture(index) : picture(`frames/${index}?width=${width}`));
+  // A pause keeps the frame that the user saw.
+  if (clip !== page.clip || (!isExact && !isScrubbing && !page.isPlaying && index !== page.frame)) return;
+  if (page.shown && !page.shown.isExact) page.shown.bitmap.close();
+  page.shown = { index, bitmap, isExact };
+  repaint();
+}
+
+async function advance() {
+  const { times, count } = page.clip;
+  const now = performance.now();
+  const time = playhead.time + ((now - playhead.at) / 1000) * $("speed").value;
+  const last = Math.min(page.frame + MOST_SKIPPED, count - 1);
+  let frame = page.frame;
+  while (frame < last && times[frame + 1] <= time) frame++;
+  playhead = { time: frame === last ? times[frame] : time, at: now };
+  if (frame === count - 1) return go(frame);
+  if (frame === page.shown?.index) return new Promise(requestAnimationFrame);
+  await show((page.frame = frame), false);
+}
+
+/** One request at a time, always for the newest wish, so that a fast hand never builds a backlog. */
+async function load() {
+  if (isLoading) return;
+  isLoading = true;
+  const { clip } = page;
+  try {
+    for (;;) {
+      const isThere = page.shown?.index === page.frame;
+      if (page.isPlaying) await advance();
+      else if (!isThere || !(page.shown.isExact || isScrubbing)) await show(page.frame, !isScrubbing || !page.shown);
+      else break;
+    }
+    for (const next of isScrubbing ? [] : [page.frame + direction, page.frame - direction]) {
+      if (next >= 0 && next < page.clip.count) exactPicture(next);
+    }
+  } catch (error) {
+    if (clip !== page.clip) setTimeout(load);
+    else {
+      Object.assign(page, { frame: page.shown?.index ?? 0, isPlaying: false });
+      toast(error.message);
+      repaint();
+    }
+  }
+  isLoading = false;
+}

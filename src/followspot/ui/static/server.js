@@ -1,0 +1,62 @@
+// Talking to the server. Addresses are relative, since the page's own address holds the token.
+
+import { $, toast } from "./dom.js";
+import { absorb, page } from "./model.js";
+
+const BUSY_PAUSE = 250;
+const IDLE_PAUSE = 1500;
+let queue = Promise.resolve();
+let timer;
+let lastState;
+
+export async function request(address, options) {
+  const response = await fetch(address, options).catch(() => {
+    throw new Error("the server does not answer");
+  });
+  if (response.ok) return response;
+  throw new Error(response.status === 400 ? (await response.json()).error : `the server said: ${await response.text()}`);
+}
+
+/** One at a time, so that edits and states arrive in the order they were made. */
+function inTurn(job) {
+  const result = queue.then(job);
+  queue = result.catch(() => {});
+  return result;
+}
+
+async function fetchState() {
+  clearTimeout(timer);
+  const before = page.work;
+  const text = await request(`api/state?work=${before?.id}&since=${before?.change ?? -1}`)
+    .then((response) => response.text())
+    .catch(() => null);
+  $("offline").hidden = text !== null;
+  if (text !== null && text !== lastState) {
+    absorb(JSON.parse((lastState = text)));
+    const isNews = before?.id === page.work?.id && page.work?.failures.length > before?.failures.length;
+    if (isNews) toast(page.work.failures.at(-1));
+  }
+  const isBusy = page.work?.running || page.opening || ["waiting", "writing"].includes(page.export?.status);
+  timer = setTimeout(refresh, isBusy && text !== null ? BUSY_PAUSE : IDLE_PAUSE);
+}
+
+export const refresh = () => inTurn(fetchState);
+
+/** Resolves when the page shows the outcome, and rejects with a message for the user. */
+export function command(name, details = {}) {
+  const body = JSON.stringify({ do: name, work: page.work?.id, ...details });
+  return inTurn(async () => {
+    try {
+      await request("api/command", { method: "POST", body });
+    } finally {
+      await fetchState();
+    }
+  });
+}
+
+export const attempt = (name, details) => command(name, details).catch((error) => toast(error.message));
+
+export async function picture(address) {
+  const blob = await (await request(`api/${page.work.id}/${address}`)).blob();
+  return blob.size ? createImageBitmap(blob) : null;
+}

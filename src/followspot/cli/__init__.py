@@ -12,6 +12,7 @@ from followspot.cli.export import export
 from followspot.cli.render import render
 from followspot.cli.score import score
 from followspot.cli.track import track
+from followspot.cli.train import train
 from followspot.cli.ui import ui
 from followspot.errors import FollowspotError
 
@@ -32,6 +33,7 @@ app.command()(render)
 app.command()(batch)
 app.command()(bench)
 app.command()(score)
+app.command()(train)
 
 
 @app.callback()

@@ -63,8 +63,8 @@ class _Examples(quantization.CalibrationDataReader):
         return feed and {name: tensor.numpy() for name, tensor in feed.items()}
 
 
-def to_int8(graph: onnx.ModelProto, feeds: Iterable[Feed], wanted: Callable[[str], bool]) -> onnx.ModelProto:
-    """Quantises the nodes whose names are `wanted`, with ranges measured on `feeds`."""
+def to_int8(graph: onnx.ModelProto, feeds: Iterable[Feed]) -> onnx.ModelProto:
+    """Quantises a graph, with ranges measured on `feeds`."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "graph.onnx")
         onnx.save(graph, path)
@@ -72,7 +72,6 @@ def to_int8(graph: onnx.ModelProto, feeds: Iterable[Feed], wanted: Callable[[str
             path,
             path,
             _Examples(feeds),
-            nodes_to_quantize=[node.name for node in graph.graph.node if wanted(node.name)],
             per_channel=True,
             activation_type=quantization.QuantType.QUInt8,
             weight_type=quantization.QuantType.QInt8,

@@ -85,7 +85,8 @@ def train(
     schedule: Schedule,
     folder: Path,
     worker: Worker,
-    on_step: Callable[[float, dict[str, float]], None] = lambda done, measures: None,
+    advance: Callable[[float], None] = lambda share_done: None,
+    report: Callable[[str], None] = lambda line: None,
 ) -> None:
     """Trains, or carries on from the checkpoint in `folder`, then writes the weights and their export there."""
     optimiser = task.optimiser()
@@ -101,6 +102,7 @@ def train(
     def log() -> None:
         row = {"step": progress.step, "seconds": progress.seconds} | _average(recent)
         progress.curves.append(row | {f"held_out_{name}": value for name, value in _validate(task, schedule).items()})
+        report("  ".join(f"{name} {value:.5g}" for name, value in progress.curves[-1].items()))
         recent.clear()
 
     if not progress.curves and worker.rank == 0:
@@ -111,13 +113,13 @@ def train(
             group["lr"] = rate * factor
         # Seeded by step, so that a resumed run draws the batches that an unbroken one would.
         torch.manual_seed(hash((schedule.seed, progress.step, worker.rank)))
-        recent.append(measures := _step(task, optimiser, schedule, worker))
+        recent.append(_step(task, optimiser, schedule, worker))
         progress.step += 1
         # All processes read one clock, so that they stop at the same step.
         progress.seconds = float(worker.mean(torch.tensor(time.monotonic() - began, device=worker.device)))
         if worker.rank > 0:
             continue
-        on_step(share_done(), measures)
+        advance(share_done())
         due = int(share_done() * schedule.validations) > int(done * schedule.validations)
         if due:
             log()

@@ -9,9 +9,15 @@ import torch
 
 from followspot.datasets import load_sequences, load_stills
 from followspot.errors import InputError
+from followspot.trackers.runtime import WEIGHTS
 from followspot.training.canvases import read_canvases, write_canvases
 from followspot.training.loop import Schedule, joined_worker, train
 from followspot.training.spot import SpotRecipe, SpotTask
+
+SHIPPED = WEIGHTS / "spot.safetensors"
+# The schedule is the prototype's, which takes a data-centre GPU; --steps and --minutes cut it to size.
+_SCHEDULE = Schedule(steps=28_000, batch_size=128)
+MODELS = {"spot": (SpotRecipe(), _SCHEDULE), "spot-large": (SpotRecipe(crop_size=192, context=4.0), _SCHEDULE)}
 
 
 def train_spot(
@@ -20,7 +26,8 @@ def train_spot(
     recipe: SpotRecipe,
     schedule: Schedule,
     start: Path | None = None,
-    on_step: Callable[[float, dict[str, float]], None] = lambda done, measures: None,
+    advance: Callable[[float], None] = lambda share_done: None,
+    report: Callable[[str], None] = lambda line: None,
 ) -> None:
     if start and not start.is_file():
         raise InputError(f"no weights at {start}")
@@ -30,7 +37,7 @@ def train_spot(
         worker.wait_for_others()
         torch.manual_seed(schedule.seed)  # every process starts from the same weights
         task = SpotTask(recipe, read_canvases(folder, worker.device), start)
-        train(task, schedule, folder, worker, on_step)
+        train(task, schedule, folder, worker, advance, report)
 
 
 def _prepare(data: Sequence[Path], folder: Path, settings: dict[str, object]) -> None:

@@ -59,8 +59,8 @@ class SpotTask:
 
     def export(self, folder: Path) -> None:
         torch.manual_seed(0)
-        examples = self.sample(128, held_out=False)
-        export_spot(self.network.cpu(), examples.images.cpu(), examples.boxes.cpu(), folder)
+        examples = self.sample(96, held_out=False).images[2]
+        export_spot(self.network.cpu(), examples.cpu(), folder)
 
     def _run(self, triples: Triples) -> tuple[Tensor, Tensor]:
         network, count = self.network, len(triples.present)

@@ -26,7 +26,7 @@ class _Frame(NamedTuple):
     removal_odds: float = 0.0  # the target is taken away, covered, or swapped for another thing
 
 
-_FRAMES = (_Frame(0.02, 0.03, 0.15), _Frame(0.12, 0.18, 0.3), _Frame(0.38, 0.24, 0.5, 0.22))
+_FRAMES = (_Frame(0.02, 0.03, 0.15), _Frame(0.12, 0.18, 0.3), _Frame(0.36, 0.2, 0.5, 0.15))
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class TripleSampler:
     canvases: Canvases
     crop_size: int
     context: float  # the crop's side, in mean sides of the target
-    video_share: float = 0.35  # the prototype's best
+    video_share: float = 0.3
 
     def __call__(self, count: int, held_out: bool) -> Triples:
         canvases, dice = self.canvases, Dice(count, self.canvases.pixels.device)
@@ -58,6 +58,8 @@ class TripleSampler:
         extend = dice.chance(0.85) & is_still  # a photo ends sooner than a video frame would
         camera = Camera.random(dice)
         scene_index = canvases.scenes[dice.below(len(canvases.scenes))]
+        # People draw boxes loosely, tightly or off centre, and expect the tracker to keep their framing.
+        framing = torch.cat([dice.normal(0.07, 2), dice.normal(0.16, 2) - 0.05], 1) * dice.chance(0.45, 1)
         scene_zoom = 0.7 + dice.uniform(1)
 
         images, boxes = [], []
@@ -68,7 +70,7 @@ class TripleSampler:
             swapped = removed & ~cut_out & ~is_twin & dice.chance(0.35)
             index = torch.where(swapped, rival, start + moment)
             pose = self._pose(dice, frame.shift, frame.zoom, deformation, facing)
-            target = view(canvases, index, pose, self.crop_size)
+            target = view(canvases, index, pose, self.crop_size, framing)
 
             elsewhere = canvases.scenes[dice.below(len(canvases.scenes))]
             scene = self._scene(dice, torch.where(dice.chance(0.5 * is_first), elsewhere, scene_index), scene_zoom)
@@ -97,12 +99,12 @@ class TripleSampler:
         centre = 0.5 + (2 * dice.uniform(2) - 1) * shift * dice.uniform(1).sqrt()
         stretch = (dice.normal(zoom, 1) + dice.normal(0.13 * deformation[:, None], 2)).exp() * SPAN / self.context
         stretch[:, 0] *= facing
-        return Pose(centre, stretch, dice.normal(0.14 * deformation), 0.008 * deformation)
+        return Pose(centre, stretch, dice.normal(0.14 * deformation * (1 + 2 * dice.chance(0.1))), 0.008 * deformation)
 
     def _scene(self, dice: Dice, index: Tensor, zoom: Tensor) -> Tensor:
         none = torch.zeros(dice.count, device=dice.device)
         pose = Pose(0.5 + dice.normal(0.08, 2), zoom * dice.normal(0.08, 2).exp(), none, none)
-        return view(self.canvases, index, pose, self.crop_size).image
+        return view(self.canvases, index, pose, self.crop_size, framing).image
 
 
 def _occlude(dice: Dice, image: Tensor, scene: Tensor, box: Tensor, wholly: Tensor) -> Tensor:

@@ -1,0 +1,59 @@
+"""`followspot train`."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from followspot.cli.shared import progress_bar, say
+from followspot.errors import InputError, choose, require_extra
+
+
+def train(
+    model: Annotated[str, Argument(metavar="MODEL", help="The model to train: spot or spot-large.")],
+    data: Annotated[list[Path], Option(metavar="PATH", help="A folder of sequences or stills; may be repeated.")],
+    out: Annotated[Path | None, Option("--out", "-o", metavar="DIR", help="The run's folder [runs/MODEL].")] = None,
+    start: Annotated[
+        str | None, Option(metavar="WEIGHTS", help="A safetensors file, or 'shipped' [an ImageNet backbone].")
+    ] = None,
+    steps: Annotated[int | None, Option(min=1, help="The number of batches in the whole run.")] = None,
+    minutes: Annotated[float, Option(help="A time budget for the whole run.", show_default=False)] = math.inf,
+    batch_size: Annotated[int | None, Option(min=1, help="Samples in a batch, for each process.")] = None,
+    rate: Annotated[float | None, Option(help="The peak learning rate.")] = None,
+    fine_tune: Annotated[
+        bool, Option("--fine-tune", help="Keep the early layers: for small batches on a CPU.")
+    ] = False,
+    seed: Annotated[int, Option(min=0, help="Chooses the random samples.")] = 0,
+) -> None:
+    """Train a model and export its weights. The same command resumes an interrupted run."""
+    require_extra("train", "torch", "onnx", "safetensors", "huggingface_hub")
+    from dataclasses import replace
+
+    from followspot.training.run import MODELS, SHIPPED, train_spot
+
+    recipe, schedule = choose("model", model, MODELS)
+    for name, value in (("--minutes", minutes), ("--rate", rate)):
+        if value is not None and not value > 0:
+            raise InputError(f"{name} must be above 0, not {value:g}")
+    if fine_tune and not start:
+        raise InputError("--fine-tune needs trained weights; give --start shipped, or a file")
+    recipe = replace(recipe, **_given(rate=rate, fine_tune=fine_tune))
+    schedule = replace(schedule, **_given(steps=steps, minutes=minutes, batch_size=batch_size, seed=seed))
+    folder = out or Path("runs", model)
+    weights = SHIPPED if start == "shipped" else Path(start) if start else None
+    with progress_bar("Training") as advance:
+        train_spot(
+            data,
+            folder,
+            recipe,
+            schedule,
+            weights,
+            lambda done: advance(round(done * 100), 100) if advance else None,
+            say,
+        )
+    say(f"Wrote the weights and curves.csv to {folder}")
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}

@@ -70,7 +70,11 @@ def score(
 
         write_report(output, summary, findings, overwrite=overwrite)
     if as_json and len(results) == 1:
-        print(json.dumps(summary["scores"][loaded.protocol][label] | {"protocol": loaded.protocol}))
+        print(
+            json.dumps(
+                summary["scores"][loaded.protocol][label] | {"protocol": loaded.protocol, "origin": loaded.origin}
+            )
+        )
     else:
         show(summary, as_json)
 

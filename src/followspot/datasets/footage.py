@@ -39,11 +39,9 @@ class Recording:
             return [self.path]
         images = list_images(self.path)
         numbered = {int(found[0]): file for file in images if (found := re.search(r"\d+$", file.stem))}
-        if len(images) == self.count:
-            return images
-        if self.numbers is None:
+        if self.numbers is None or len(images) == self.count:
             gaps = [before + 1 for before, after in pairwise(sorted(numbered)) if after > before + 1]
-            missing = gaps[:1] if len(images) < self.count else []
+            missing = gaps if len(images) < self.count else []
         else:
             images = [numbered[number] for number in self.numbers if number in numbered]
             missing = [number for number in self.numbers if number not in numbered]

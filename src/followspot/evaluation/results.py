@@ -84,15 +84,21 @@ def load(folder: Path, sequences: list[Sequence], protocol: str | None = None, o
     protocol = protocol or inner.get(folder.name)
     if protocol == BACKWARDS:
         sequences = [sequence.backwards() for sequence in sequences]
-    files = [_find(folder, sequence.name) for sequence in sequences]
-    trials = [Trial(each, [_read(file, each) for file in found]) for each, found in zip(sequences, files, strict=True)]
-    runs = [
-        (file, run)
-        for found, trial in zip(files, trials, strict=True)
-        for file, run in zip(found, trial.runs, strict=True)
-    ]
-    protocol = protocol or (RESETS if any(_has_failures(run) for _, run in runs) else ONE_PASS)
-    for file, run in runs:
+    trials, faults = [], {}
+    runs: dict[Path, Run] = {}
+    for sequence in sequences:
+        try:
+            found = {file: _read(file, sequence) for file in _find(folder, sequence.name)}
+            trials.append(Trial(sequence, list(found.values())))
+            runs |= found
+        except InputError as error:
+            faults[sequence.name] = error
+    if faults:
+        first, *others = faults
+        more = f" (also wrong: {', '.join(others[:5])}{' and more' * (len(others) > 5)})" if others else ""
+        raise InputError(f"{faults[first]}{more}; --skip leaves sequences out")
+    protocol = protocol or (RESETS if any(map(_has_failures, runs.values())) else ONE_PASS)
+    for file, run in runs.items():
         if protocol == RESETS:
             _check_resets(file, run)
         elif _has_failures(run):

@@ -87,10 +87,10 @@ def _panned(picture: Picture, pan: int, box: Floats) -> Pixels:
     left, right = np.clip([x, x + w + 1], 0, width).astype(int)
     top, bottom = np.clip([y, y + h + 1], 0, height).astype(int)
     empty = pixels.copy()
-    if left < right:
-        ends = pixels[top:bottom, [left, right - 1]].astype(np.float32)
-        across = np.linspace(0, 1, right - left, dtype=np.float32)[:, None]
-        empty[top:bottom, left:right] = ends[:, :1] * (1 - across) + ends[:, 1:] * across
+    beside = [column for column in (left - 1, right) if 0 <= column < width]
+    ends = pixels[top:bottom, beside] if beside else np.full((1, 1, 3), 128, np.uint8)
+    across = np.linspace(0, 1, right - left, dtype=np.float32)[:, None]
+    empty[top:bottom, left:right] = ends[:, :1] * (1 - across) + ends[:, -1:] * across
     columns = (np.arange(width) - pan) % (2 * width)
     return np.concatenate([pixels, empty[:, ::-1]], 1).take(columns, 1)
 
@@ -179,7 +179,7 @@ def splice(sequence: Sequence, dataset: list[Sequence]) -> Sequence:
     pans = _plan_pans(boxes, absences["exit"], width).round().astype(int)
     truth = boxes + pans[:, None] * [1, 0, 0, 0]
     in_frame = [np.minimum(each[:, 0] + each[:, 2], width) - np.maximum(each[:, 0], 0) for each in (boxes, truth)]
-    tags[PARTLY_HIDDEN] |= (in_frame[1] < in_frame[0] - 1) & ~tags["exit"]
+    tags[PARTLY_HIDDEN] |= (in_frame[1] < in_frame[0] - 0.01) & ~tags["exit"]
     truth[np.any(list(tags.values()), 0)] = np.nan
     footage = Spliced(sequence, span, donor, boxes, tags, covers, pans)
     return Sequence(sequence.name, truth, footage, tags=tags, sets=sequence.sets, stated_size=(width, height))

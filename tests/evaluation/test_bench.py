@@ -1,0 +1,215 @@
+import json
+import os
+import secrets
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from evaluation.samples import as_json, followspot, path_of, write_lines, write_sequence
+
+from followspot.datasets import Sequence
+from followspot.errors import FollowspotError, InputError
+from followspot.evaluation import cache, timing
+from followspot.evaluation.entrants import Entrant
+
+STILL, ORACLE = "evaluation.samples:Still", "evaluation.samples:Oracle"
+TESTS = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def bench(tmp_path, monkeypatch):
+    write_sequence(tmp_path / "data/steady", path_of(12) + np.array([1, 0, 0, 0]))
+    write_sequence(tmp_path / "data/jumpy", path_of(20, jump_at=8))
+    monkeypatch.chdir(tmp_path)
+
+    def run(*trackers, options="--timing off"):
+        named = [word for tracker in trackers for word in ("--tracker", tracker)]
+        return as_json("bench", "data", "-o", "out", "--workers", 1, *named, *options.split())
+
+    return run
+
+
+def test_every_protocol_and_saved_results_score_the_same(bench):
+    summary = bench(STILL, ORACLE, options="--protocol one-pass,backwards,resets --timing off")
+    scores = summary["scores"]
+    assert [scores[name][ORACLE]["auc"] for name in ("one-pass", "backwards", "both-ways")] == pytest.approx(
+        [20 / 21] * 3
+    )
+    assert (scores["resets"][STILL]["failures"], scores["resets"][ORACLE]["failures"]) == (1, 0)
+    assert all(row["low"] > 0 for row in summary["differences"] if row["figure"] == "auc")
+    saved = Path("out/results/evaluation.samples_Still")
+    assert (saved / "resets/jumpy.txt").read_text().split()[8:14] == ["2", "0", "0", "0", "0", "1"]
+    for protocol in ("one-pass", "backwards", "resets"):
+        assert as_json("score", "data", saved / protocol).items() >= scores[protocol][STILL].items()
+    assert json.loads(Path("out/report.json").read_text()) == summary
+
+
+def test_the_long_term_test_tells_a_finder_from_a_sitter(bench):
+    scores = bench(STILL, ORACLE, options="--protocol long-term --only steady --timing off")["scores"]["long-term"]
+    assert (scores[STILL]["flagged"], scores[STILL]["by_event"]["exit"]["found"]) == (0, 0)
+    assert (scores[ORACLE]["by_event"]["exit"]["flagged"], scores[ORACLE]["found"]) == (1, 1)
+
+
+def test_spot_and_opencv_side_by_side(bench):
+    pytest.importorskip("cv2")
+    summary = bench("opencv-csrt", "spot:threads=1", "opencv-kcf:detect_thresh=2.0", options="--only steady")
+    csrt, spot, blind = summary["scores"]["one-pass"].values()
+    assert min(csrt["auc"], spot["auc"]) > 0.6
+    boxes = next(Path("out/results").glob("opencv-kcf*/one-pass/steady.txt")).read_text().split()
+    assert len(set(boxes)) == 1 and blind["false_lost"] > 0  # a peer that reports failure repeats its last box
+    speeds = summary["speed"]
+    assert speeds["spot:threads=1"]["frames"] == 11
+    assert speeds["spot:threads=1"]["times_csrt"] == pytest.approx(
+        speeds["opencv-csrt"]["ms"] / speeds["spot:threads=1"]["ms"]
+    )
+
+
+def test_it_resumes_until_code_weights_options_or_truth_change(bench, tmp_path, monkeypatch):
+    Path("mine.py").write_text(
+        "from evaluation.samples import Still\n"
+        "class Mine(Still):\n"
+        "    def init(self, frame, box):\n"
+        "        import helper\n"
+        "        open('hidden.weights').close()\n"
+        "        super().init(frame, box)\n"
+    )
+    for name in ("helper.py", "hidden.weights", "native.onnx"):
+        Path(name).touch()
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def runs_again(tracker="mine:Mine:log=runs"):
+        Path("runs.log").write_text("")
+        bench(tracker, options="--only steady --timing off")
+        return Path("runs.log").read_text() == "x"
+
+    assert runs_again()
+    assert not runs_again()
+    for name in ("helper.py", "hidden.weights", "native.onnx"):
+        Path(name).write_text("# changed")
+        assert runs_again(), name
+    assert runs_again("mine:Mine:log=runs,fail_at=-1")
+    write_lines(Path("data/steady/groundtruth.txt"), path_of(12))
+    assert runs_again()
+
+
+def test_our_key_covers_weights_and_a_peers_does_not(tmp_path, monkeypatch):
+    (tmp_path / "trackers/weights").mkdir(parents=True)
+    monkeypatch.setattr(cache, "_PACKAGE", tmp_path)
+
+    def keys(weights):
+        (tmp_path / "trackers/weights/net.onnx").write_text(weights)
+        cache.forget_files()
+        return [cache.tracker_key(Entrant.parse(text)) for text in ("spot", "spot:threads=2", "opencv-kcf")]
+
+    before, after = keys("a"), keys("b")
+    assert len({*before[:2], *after[:2]}) == 4
+    assert before[2] == after[2]
+
+
+def test_failures_are_reported_and_lose_nothing_else(bench):
+    write_sequence(Path("data/gappy"), path_of(5))
+    Path("data/gappy/00000003.png").unlink()
+    raising, crashing = f"{STILL}:fail_at=10", f"{STILL}:fail_at=10,crash=true"
+    with pytest.raises(FollowspotError, match="3 of the runs failed"):
+        bench(raising, crashing, options="")
+    summary = json.loads(Path("out/report.json").read_text())
+    causes = [failure["cause"] for failure in summary["failures"]]
+    assert causes[0].endswith("00000003.png is missing")
+    assert causes[1:] == ["RuntimeError: <b>bad</b> sequence", "its process died (exit status 7)"]
+    assert [list(each["by_sequence"]) for each in summary["scores"]["one-pass"].values()] == [["steady"]] * 2
+    assert list(summary["speed"]) == [raising, crashing]
+    assert "&lt;b&gt;bad" in Path("out/report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("tracker", "options", "cause"),
+    [
+        ("nope", "", "choose from spot.*opencv-csrt"),
+        ("spot:nope=1", "", "nope"),
+        ("spot:=1", "", "NAME or module:Class"),
+        ("nowhere:Class", "", "No module named 'nowhere'"),
+        ("pathlib:Path", "", "needs the methods init"),
+        ("opencv-nano", "", "backbone=FILE.onnx,neckhead=FILE.onnx"),
+        ("opencv-vit:net=data/steady/groundtruth.txt", "", "cannot create opencv-vit"),
+        (STILL, "--protocol sideways", "unknown protocol"),
+        (STILL, "--protocol backwards --layout otb", "holds only one-pass"),
+        (STILL, "-o data/steady/groundtruth.txt/out", "cannot write"),
+    ],
+)
+def test_bad_requests_are_refused_before_any_work(bench, tracker, options, cause):
+    with pytest.raises(InputError, match=cause):
+        bench(tracker, options=options)
+    assert not Path("out").exists()
+
+
+def test_somebody_elses_report_is_kept(bench):
+    Path("out").mkdir()
+    Path("out/report.html").write_text("mine")
+    with pytest.raises(InputError, match="--overwrite"):
+        bench(STILL)
+    assert Path("out/report.html").read_text() == "mine"
+
+
+def test_options_are_typed():
+    entrant = Entrant.parse(r"a.b:C:n=1,rate=0.5,on=True,sizes=[1,2],path=C:\my net.onnx")
+    assert (entrant.name, list(entrant.options.values())) == ("a.b:C", [1, 0.5, True, [1, 2], r"C:\my net.onnx"])
+
+
+def test_the_timing_sample_is_bounded_and_follows_length():
+    sequences = [Sequence(str(count), path_of(count), None) for count in (9000, 1000, 5)]
+    windows = timing.plan([], sequences, every_frame=False)
+    assert [sum(window.sequence is each for window in windows) for each in sequences] == [18, 2, 0]
+    assert {window.stop - window.start for window in windows} == {31}
+
+
+@pytest.fixture
+def ray_cluster():
+    pytest.importorskip("ray")
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    # With clusters off, Ray keeps to loopback and does not look for the machine's outward address.
+    settings = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "PYTHONPATH": str(TESTS)}
+    settings["RAY_USAGE_STATS_REPORT_URL"] = ""  # it would otherwise report that its statistics are off
+    with tempfile.TemporaryDirectory(prefix="ray") as folder:  # the paths of its sockets must be short
+        # Without this file in its home, the head asks cloud metadata servers where it runs, even with statistics off.
+        Path(folder, "ray_bootstrap_config.yaml").write_text("{}")
+        environment = (
+            os.environ | settings | {"HOME": folder, "RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
+        )
+        options = f"--port={port} --temp-dir={folder} --num-cpus=1 --object-store-memory=80000000"
+        quiet = "--node-ip-address=127.0.0.1 --include-dashboard=false --disable-usage-stats"
+        command = [sys.executable, "-m", "ray.scripts.scripts", *f"start --head --block {options} {quiet}".split()]
+        with subprocess.Popen(
+            command, env=environment | {"PYTHONUNBUFFERED": "1"}, stdout=subprocess.PIPE, text=True
+        ) as head:
+            try:
+                assert any("Ray runtime started" in line for line in head.stdout)
+                yield f"127.0.0.1:{port}", environment
+            finally:
+                head.terminate()
+                head.communicate()
+
+
+def test_ray_gives_the_local_results(bench, ray_cluster):
+    address, environment = ray_cluster
+    failing = f"{STILL}:fail_at=10"
+    arguments = f"bench data -o on-ray --tracker spot --tracker {failing} --timing off --json --ray {address}"
+    done = subprocess.run(
+        [sys.executable, "-m", "followspot", *arguments.split()], env=environment, capture_output=True, timeout=120
+    )
+    summary = json.loads(done.stdout)
+    assert (done.returncode, [failure["sequence"] for failure in summary["failures"]]) == (1, ["jumpy"])
+    assert summary["scores"]["one-pass"]["spot"] == bench("spot")["scores"]["one-pass"]["spot"]
+
+
+def test_a_ray_address_that_nobody_answers_is_refused_at_once(bench):
+    pytest.importorskip("ray")
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="no Ray cluster"):
+            followspot("bench", "data", "--tracker", STILL, "--ray", f"127.0.0.1:{unheard.getsockname()[1]}")

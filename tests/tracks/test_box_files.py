@@ -32,6 +32,8 @@ def read(tmp_path, text, name="boxes.csv", video=None):
         "\ufeffMy boxes;;\r\n\r\nName;Height;Width;X (px);Y (px);Frame No.\r\ncat;40;30;10,5;20;0\r\n;;;;;\r\n"
         "cat;40;30;1100;22,25;12\r\n",
         'sep=,\rID, Frame, X, Y, W, H, Note\r cat ,12.0, 1100, "22,25",30,40,"a, b"\rcat,0,10.5,20,30,40\r',
+        'frame,id,x,y,w,h\n0,cat,10.5,20,30,40\n12,cat,"1,100.00",22.25,30,40',
+        "frame;id;x;y;w;h\n0;cat;10,5;20;30;40\n12;cat;1.100,0;22,25;30;40\n12;cat;1\xa0100;22,25;30;40",
         "frame\tlabel\tx1\ty1\tx2\ty2\n0\tcat\t10.5\t20\t40.5\t60\n# later\n12\tcat\t1100\t22.25\t1130\t62.25\n",
         "frame,time,id,x,y,w,h,confidence,state\n0,,cat,10.5,20,30,40,1,given\n1,,cat,1,2,3,4,0.5,tracked\n"
         "12,,cat,1100,22.25,30,40,1,Given\n",
@@ -42,7 +44,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
 
 
 def test_mot_counts_from_one_and_skips_ignored_rows(tmp_path):
-    text = "1,7,11.5,21,30,40,0.9,-1,-1,-1\n5,7,1,1,9,9,0,1,1\n13,7,1101,23.25,30,40,1,1,1\n"
+    text = "Run 2, Monday,,,\n\n1,7,11.5,21,30,40,0.9,-1,-1,-1\n5,7,1,1,9,9,0,1,1\n13,7,1101,23.25,30,40,1,1,1\n"
     assert read(tmp_path, text, "gt.txt").targets == [Target("7", CAT.boxes)]
 
 
@@ -77,6 +79,8 @@ def test_a_time_stands_for_a_frame(tmp_path):
         ("a.csv", 'frame,x,y,w,h\n"1,000",1,2,3,4', "line 2: frame must be a whole number"),
         ("a.csv", "frame;x;y;w;h\n0;1.100;2,5;3;4", "line 2: x 1.100 could be thousands"),
         ("a.csv", "frame,x,y,w,h\n0,1,2,3,4\n0,5,6,7,8", "two boxes on frame 0"),
+        ("a.csv", "frame,id,x,y,w,h\n0,cat,1,2,3,4\n5,,5,6,7,8", "line 3: some rows have an id"),
+        ("a.csv", "frm,id,x,y,w,h\n1,1,1,2,3,4", "no header line"),
         ("a.csv", "frame,x,left,y,w,h\n", "'x' and 'left' both mean x"),
         ("a.csv", "frame,x,y,w,h".encode("utf-16"), "not UTF-8"),
         ("a.txt", "0,1,10,10,5,5", "line 1: MOT counts frames from 1"),

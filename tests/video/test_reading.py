@@ -1,6 +1,8 @@
 import os
 import subprocess
 import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from shutil import which
 
 import av
@@ -57,6 +59,34 @@ def test_a_stretch_longer_than_the_spool_is_reversed_in_parts(tmp_path, monkeypa
     monkeypatch.setattr(files, "_SPOOL_DISK", 7 * 3 * WIDTH * HEIGHT)
     video = open_video(write_clip(tmp_path / "a.mp4", options={"g": "999"}))
     assert [number_of(frame) for frame in video.frames_backwards()] == list(range(40))[::-1]
+
+
+def spoilt(whole, kind):
+    """Opens a copy in which the slice of frame 11 has this first byte."""
+    with av.open(whole) as source, av.open(whole.with_stem("spoilt"), "w") as output:
+        stream = output.add_stream_from_template(source.streams.video[0])
+        for index, packet in enumerate(packet for packet in source.demux() if packet.size):
+            if index == 11:
+                packet.update(bytes(packet)[:4] + kind + bytes(packet)[5:])
+            packet.stream = stream
+            output.mux(packet)
+    return open_video(whole.with_stem("spoilt"))
+
+
+def test_a_frame_that_the_decoder_drops_keeps_its_place(tmp_path):
+    options = {"x265-params": "keyint=12:bframes=0:open-gop=0:scenecut=0:log-level=none", "preset": "ultrafast"}
+    video = spoilt(write_clip(tmp_path / "a.mkv", codec="libx265", options=options), b"\x60")
+    expected = [*range(11), 10, *range(12, 40)]
+    assert [number_of(frame) for frame in video.frames()] == expected
+    assert [number_of(frame) for frame in video.frames_backwards()] == expected[::-1]
+
+
+def test_damage_is_reported_and_later_frames_can_still_be_reached(tmp_path):
+    options = {"x264-params": "keyint=12:bframes=0:scenecut=0:sliced-threads=0"}
+    video = spoilt(write_clip(tmp_path / "a.mkv", options=options), b"\x0c")
+    with pytest.raises(DamagedVideoError, match="is damaged: decoding stopped after frame 10"):
+        list(video.frames())
+    assert [number_of(frame) for frame in video.frames(13)] == list(range(13, 40))
 
 
 def test_variable_rate_and_a_late_start(tmp_path):
@@ -202,6 +232,17 @@ def test_a_pipe_is_read_once(tmp_path):
     assert [number_of(frame) for frame in video.frames(3)] == list(range(3, 40))
     with pytest.raises(InputError, match="only once"):
         list(video.frames())
+
+
+def test_a_stream_is_read_and_its_token_stays_out_of_messages(tmp_path):
+    write_clip(tmp_path / "a.ts")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        assert [number_of(frame) for frame in open_video(f"{address}/a.ts").frames()] == list(range(40))
+        with pytest.raises(InputError, match=f"cannot read {address}/b.ts: .*404"):
+            open_video(f"{address}/b.ts?token=secret")
+        server.shutdown()
 
 
 def test_an_abandoned_pass_ends_its_thread(tmp_path):

@@ -82,7 +82,7 @@ def _located(text: str, table: Path) -> Path:
 
 def _with_line(job: Job, sheet: Sheet, cells: dict[str, str], table: Path) -> Job:
     """Spells the line as options of `track`."""
-    prefix = f"{name_in(cells)}=" if cells.get("id") or cells.get("name") or cells.get("label") else ""
+    prefix = f"{name}=" if (name := name_in(cells)) else ""
     box = ",".join(map(repr, box_in(sheet, cells))) if cells.get("x") or cells.get("y") else cells.get("box")
     if not (box or cells.get("boxes") or cells.get("absent")):
         raise InputError("it has no box")

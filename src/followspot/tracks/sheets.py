@@ -11,8 +11,10 @@ from typing import TextIO
 from followspot.errors import InputError
 
 _DELIMITERS = ",;\t|"
-_HEADER_LINES = 30
+HEADER_LINES = 30
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+# Only spellings that can't be read another way: 1,150.25, 1.150,25 and 1 150.
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}((,\d{3})+\.\d+|(\.\d{3})+,\d+|([\s']\d{3})+([.,]\d+)?)")
 _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d?[.,]\d{3}")
 # Spreadsheets run a cell that starts with one of these. A leading apostrophe keeps it text.
 _FORMULA = re.compile(r"'*[-+=@]")
@@ -56,7 +58,7 @@ class Sheet:
         self._decimal_marks: set[str] = set()
         self._doubts: dict[str, str] = {}
         rest = iter(lines)
-        top = list(islice(rest, _HEADER_LINES))
+        top = list(islice(rest, HEADER_LINES))
         for number, line in enumerate(top, 1):
             for delimiter in _DELIMITERS:
                 self._header = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
@@ -85,6 +87,9 @@ class Sheet:
 
     def number(self, column: str, text: str) -> float:
         """With a decimal point or comma. 1,234 is a decimal only if another number in the file shows that it is."""
+        text = text.replace("\N{MINUS SIGN}", "-")
+        if _GROUPED.fullmatch(text):
+            text = re.sub(r"[\s']|[.,](?=.*[.,])", "", text)
         if not _NUMBER.fullmatch(text):
             raise InputError(f"{column} must be a plain number, not {text!r}")
         mark = "," if "," in text else "."

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 import threading
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -39,6 +40,26 @@ class _BrokenOffError(Exception):
     """The file ends early, or has a packet that cannot be decoded."""
 
 
+class _GapFiller:
+    """A decoder may drop a spoilt frame in silence. Its place gets the frame before, as a player goes on showing that,
+    and so later frames have the same numbers whether they are counted or sought."""
+
+    def __init__(self) -> None:
+        self.expected: deque[int] = deque(maxlen=128)  # timestamps of packets, more than a decoder holds back
+        self._last: av.VideoFrame | None = None
+
+    def fill(self, pictures: list[av.VideoFrame]) -> Iterator[tuple[int | None, av.VideoFrame]]:
+        for picture in pictures:
+            last, self._last = self._last, picture
+            if last is not None and last.pts is not None and picture.pts is not None:
+                low, high = last.pts, picture.pts
+                for stamp in sorted(stamp for stamp in self.expected if low < stamp < high):
+                    yield stamp, last
+            if picture.pts is not None and picture.pts in self.expected:
+                self.expected.remove(picture.pts)
+            yield picture.pts, picture
+
+
 class VideoFile(DecodedVideo):
     path: Path
 
@@ -55,12 +76,17 @@ class VideoFile(DecodedVideo):
             self._is_cut_short = is_cut_short(path, container.format.name)
             self._header_says_all = container.format.name.startswith("mov")
             stream.thread_type = "SLICE"
+            self._packet_is_frame = False
             try:
-                first = self._describe(stream, self._decode(container, stream))
+                first = self._describe(stream, (picture for _, picture in self._decode(container, stream)))
             except _BrokenOffError as error:
                 raise InputError(f"cannot read {path}: it {error} before its first frame") from None
-            self.first_stamp, self._is_interlaced = first.pts, first.interlaced_frame
+            self.first_stamp = first.pts
             self._stamps_are_shuffled = container.format.name == "avi" and bool(stream.codec_context.has_b_frames)
+            # Interlaced H.264 may hold a packet for each field.
+            codec = stream.codec_context.codec.canonical_name
+            may_differ = self._stamps_are_shuffled or (first.interlaced_frame and codec == "h264")
+            self._packet_is_frame = codec in _PACKET_IS_FRAME and not may_differ
             seconds = (container.duration or 0) / av.time_base
             self.expected_count = stream.frames or round(seconds * (self.fps or 0)) or None
 
@@ -135,9 +161,9 @@ class VideoFile(DecodedVideo):
         container, stream = self._reopen()
         clock = Clock(self)
         with container:
-            for index, picture in enumerate(self._decode(container, stream)):
+            for index, (stamp, picture) in enumerate(self._decode(container, stream)):
                 # AVI has no display times; its decoding times, in the order that frames come out, are the same.
-                yield index, clock.time(picture.dts if self._stamps_are_shuffled else picture.pts), picture
+                yield index, clock.time(picture.dts if self._stamps_are_shuffled else stamp), picture
 
     def _from_key(self, key: int, wanted: int) -> Pictures:
         timeline = self._timeline
@@ -155,8 +181,8 @@ class VideoFile(DecodedVideo):
             can_skip = is_h264 and not self._stamps_are_shuffled
             skip_before = timeline.stamps[wanted] if can_skip and wanted < self.count else None
             landed = None
-            for picture in self._decode(container, stream, skip_before):
-                index = timeline.index_of.get(picture.pts, -1)  # type: ignore[arg-type]
+            for stamp, picture in self._decode(container, stream, skip_before):
+                index = timeline.index_of.get(stamp, -1)  # type: ignore[arg-type]
                 if landed is None and picture.key_frame and index >= 0:
                     landed = index
                 if landed is not None and index >= landed:
@@ -164,11 +190,14 @@ class VideoFile(DecodedVideo):
 
     def _decode(
         self, container: InputContainer, stream: av.VideoStream, skip_before: int | None = None
-    ) -> Iterator[av.VideoFrame]:
-        """Frames before the timestamp `skip_before` are decoded only if others depend on them."""
+    ) -> Iterator[tuple[int | None, av.VideoFrame]]:
+        """Timestamps and pictures. Frames before `skip_before` are decoded only if others depend on them."""
+        gaps = _GapFiller()
         has_started = is_damaged = False
         try:
             for packet in self._packets(container, stream):
+                if self._packet_is_frame and packet.pts is not None and not packet.is_discard:
+                    gaps.expected.append(packet.pts)
                 if skip_before is not None:
                     is_early = packet.pts is not None and packet.pts < skip_before
                     stream.codec_context.skip_frame = "NONREF" if is_early else "DEFAULT"
@@ -179,8 +208,8 @@ class VideoFile(DecodedVideo):
                         raise
                     continue  # a cut may begin with frames whose key frame is gone
                 has_started = has_started or bool(pictures)
-                yield from pictures
-            yield from stream.decode(None)
+                yield from gaps.fill(pictures)
+            yield from gaps.fill(stream.decode(None))
         except av.FFmpegError:
             is_damaged = True
         if self._is_cut_short or is_damaged:
@@ -204,7 +233,6 @@ class VideoFile(DecodedVideo):
         container, stream = self._reopen()
         shown: list[tuple[int, bool]] = []
         with container:
-            codec = stream.codec_context.codec.canonical_name
             try:
                 for packet in self._packets(container, stream):
                     if packet.pts is None:
@@ -214,9 +242,7 @@ class VideoFile(DecodedVideo):
             except av.FFmpegError:
                 return None
         key_stamps = [stamp for stamp, is_key in shown if is_key]
-        # Interlaced H.264 may hold a packet for each field.
-        is_countable = codec in _PACKET_IS_FRAME and not (self._is_interlaced and codec == "h264")
-        if not (is_countable or len(key_stamps) == len(shown)) or key_stamps != sorted(key_stamps):
+        if not (self._packet_is_frame or len(key_stamps) == len(shown)) or key_stamps != sorted(key_stamps):
             return None
         shown = sorted(frame for frame in shown if frame[0] >= self.first_stamp)
         clock = Clock(self)

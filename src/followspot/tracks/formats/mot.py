@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import dropwhile
 from typing import TextIO
 
 from followspot.boxes import as_box
@@ -19,6 +20,11 @@ def write_mot(tracks: Tracks, file: TextIO) -> None:
         x, y, w, h = rounded(row)
         box = ",".join(f"{value:.12g}" for value in (x + 1, y + 1, w, h))
         file.write(f"{row.frame + 1},{numbers[row.id]},{box},{row.confidence:.3f},-1,-1,-1\n")
+
+
+def is_title(line: str) -> bool:
+    """Too few cells for a header or a row."""
+    return line.startswith("#") or not (_numbers(line) or len(re.findall(r"[^,;\t|\r\n]+", line)) > 3)
 
 
 def looks_like_mot(line: str) -> bool:
@@ -45,7 +51,7 @@ def _without_trailing_blanks(cells: list[str]) -> list[str]:
 
 
 def _rows(lines: Iterable[str]) -> Iterator[Row]:
-    for number, line in enumerate(lines, 1):
+    for number, line in dropwhile(lambda pair: is_title(pair[1]), enumerate(lines, 1)):
         if not line.strip(",; \t\r\n") or line.startswith("#"):
             continue
         try:
@@ -57,6 +63,7 @@ def _rows(lines: Iterable[str]) -> Iterator[Row]:
                 raise InputError("MOT counts frames from 1, and each box needs an id; or add a header line")
             if len(values) != _GROUND_TRUTH_COLUMNS or rest[0]:  # there, 0 means "ignore this row"
                 box = as_box((round(x - 1, 9), round(y - 1, 9), w, h))
-                yield Row(as_frame(int(frame) - 1), None, str(int(name)), box, 1.0, State.GIVEN)
+                confidence = rest[0] if rest and 0 <= rest[0] <= 1 else 1.0
+                yield Row(as_frame(int(frame) - 1), None, str(int(name)), box, confidence, State.GIVEN)
         except InputError as error:
             raise InputError(f"line {number}: {error}") from None

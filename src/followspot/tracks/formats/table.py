@@ -74,20 +74,24 @@ def _is_header(columns: set[str]) -> bool:
 
 
 def _rows(sheet: Sheet, video: Video | None) -> Iterator[Row]:
+    are_named = None
     for cells in sheet:
         try:
             name = name_in(cells)
+            if are_named not in (None, are_named := name is not None):
+                raise InputError("some rows have an id and some don't; fill it in on every row")
             state = choose("state", cells.get("state", "").casefold() or "given", _STATES)
             box = None if state is State.ABSENT else box_in(sheet, cells)
             confidence = sheet.number("confidence", cells["confidence"]) if cells.get("confidence") else bool(box)
             time = parse_seconds(cells.get("time", ""))
-            yield Row(_frame(cells, time, video), time, name, box, float(confidence), state)
+            yield Row(_frame(cells, time, video), time, name or "1", box, float(confidence), state)
         except InputError as error:
             raise InputError(f"line {sheet.line}: {error}") from None
 
 
-def name_in(cells: dict[str, str]) -> str:
-    return as_name(unescape_cell(cells.get("id", cells.get("name", cells.get("label", "1")))))
+def name_in(cells: dict[str, str]) -> str | None:
+    text = cells.get("id") or cells.get("name") or cells.get("label")
+    return as_name(unescape_cell(text)) if text else None
 
 
 def _frame(cells: dict[str, str], time: float | None, video: Video | None) -> int:

@@ -94,7 +94,7 @@ def _with_line(job: Job, sheet: Sheet, cells: dict[str, str], table: Path) -> Jo
     settings: dict[str, Any] = {
         **{column: cells.get(column) for column in ("start", "end", "tracker")},
         "box_file": cells.get("boxes") and _located(cells["boxes"], table),
-        "fps": cells.get("fps") and sheet.number("time", cells["fps"]),
+        "fps": cells.get("fps") and sheet.number("fps", cells["fps"]),
     }
     for setting, value in settings.items():
         if value not in (None, "") and setting != "tracker" and getattr(job, setting) not in (None, value):

@@ -93,7 +93,7 @@ class Sheet:
         if not _NUMBER.fullmatch(text):
             raise InputError(f"{column} must be a plain number, not {text!r}")
         mark = "," if "," in text else "."
-        if _COULD_BE_THOUSANDS.fullmatch(text) and column != "time":
+        if _COULD_BE_THOUSANDS.fullmatch(text) and column not in ("time", "fps"):
             doubt = f"line {self.line}: {column} {text} could be thousands or decimals; write {text.replace(mark, '')}"
             self._doubts.setdefault(mark, f"{doubt} or {text}0")
         elif mark in text:

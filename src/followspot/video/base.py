@@ -9,7 +9,7 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from fractions import Fraction
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from followspot.errors import InputError
 from followspot.video.frame import Frame
@@ -73,8 +73,8 @@ class Video(ABC):
 
     def frame_at(self, seconds: float) -> int:
         """The frame that a player shows at this time."""
-        times = [time for time in self.times if time is not None]
-        if not times:
+        times: Sequence[Any] = self.times
+        if times[0] is None:
             raise InputError(f"{self.name} has no timestamps; give a frame number, or a frame rate with --fps")
         end = times[-1] + (times[-1] - times[-2] if len(times) > 1 else 0)
         if not 0 <= seconds <= end + TIME_TOLERANCE:

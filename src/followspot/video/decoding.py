@@ -61,7 +61,7 @@ class DecodedVideo(Video):
             self.orientation = Orientation.of_matrix(np.frombuffer(bytes(matrix), np.int32).tolist())
         self.primaries, self.transfer = first.color_primaries, first.color_trc
         self.stored_size = first.width, first.height
-        aspect = Fraction(stream.sample_aspect_ratio or 1)
+        aspect = Fraction(stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1)
         self.width, self.height = self.stored_size[::-1] if self.orientation.transpose else self.stored_size
         self.pixel_aspect = 1 / aspect if self.orientation.transpose else aspect
         self.fps = float(stream.average_rate or stream.guessed_rate or FALLBACK_FPS)

@@ -4,19 +4,20 @@ import pickle
 import shutil
 import tempfile
 import threading
+from array import array
 from bisect import bisect_right
-from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import av
+import numpy as np
 from av.container import InputContainer
 
 from followspot.errors import InputError
 from followspot.video.base import DamagedVideoError, Frames
 from followspot.video.decoding import Clock, DecodedVideo
+from followspot.video.timeline import GapFiller, Timeline
 from followspot.video.truncation import is_cut_short
 
 Pictures = Generator[tuple[int, float, av.VideoFrame], None, None]
@@ -28,36 +29,8 @@ _SPOOL_DISK = 4 * 2**30
 _SHORTEST_STRETCH = 48  # frames; shorter ones would not repay a seek
 
 
-@dataclass(frozen=True)
-class _Timeline:
-    times: list[float]
-    index_of: dict[int, int]  # by timestamp; empty where timestamps don't tell frames apart
-    stamps: list[int]
-    keys: list[int]  # frames that decoding can start from
-
-
 class _BrokenOffError(Exception):
     """The file ends early, or has a packet that cannot be decoded."""
-
-
-class _GapFiller:
-    """A decoder may drop a spoilt frame in silence. Its place gets the frame before, as a player goes on showing that,
-    and so later frames have the same numbers whether they are counted or sought."""
-
-    def __init__(self) -> None:
-        self.expected: deque[int] = deque(maxlen=128)  # timestamps of packets, more than a decoder holds back
-        self._last: av.VideoFrame | None = None
-
-    def fill(self, pictures: list[av.VideoFrame]) -> Iterator[tuple[int | None, av.VideoFrame]]:
-        for picture in pictures:
-            last, self._last = self._last, picture
-            if last is not None and last.pts is not None and picture.pts is not None:
-                low, high = last.pts, picture.pts
-                for stamp in sorted(stamp for stamp in self.expected if low < stamp < high):
-                    yield stamp, last
-            if picture.pts is not None and picture.pts in self.expected:
-                self.expected.remove(picture.pts)
-            yield picture.pts, picture
 
 
 class VideoFile(DecodedVideo):
@@ -69,12 +42,13 @@ class VideoFile(DecodedVideo):
         if not path.stat().st_size:
             raise InputError(f"cannot read {path}: the file is empty")
         self._address = f"file:{path.resolve()}"  # so that a colon in a name is not taken for a protocol
+        with path.open("rb") as file:
+            self._header_says_all = file.read(8).endswith(b"ftyp")  # MP4 or QuickTime
         self._timeline_lock = threading.Lock()
-        self._known_timeline: _Timeline | None = None
-        container, stream = self.open_container()
+        self._known_timeline: Timeline | None = None
+        container, stream = self._open_video()
         with container:
             self._is_cut_short = is_cut_short(path, container.format.name)
-            self._header_says_all = container.format.name.startswith("mov")
             stream.thread_type = "SLICE"
             self._packet_is_frame = False
             try:
@@ -93,8 +67,8 @@ class VideoFile(DecodedVideo):
     def open_container(self) -> tuple[InputContainer, av.VideoStream]:
         return self._open(self._address)
 
-    def _reopen(self) -> tuple[InputContainer, av.VideoStream]:
-        """FFmpeg decodes a frame to learn about a stream, which would add that much to every seek."""
+    def _open_video(self) -> tuple[InputContainer, av.VideoStream]:
+        """FFmpeg decodes a frame to learn about a stream, which would add that much to every start and seek."""
         return self._open(self._address, options={"skip_frame": "all"} if self._header_says_all else {})
 
     @property
@@ -158,7 +132,7 @@ class VideoFile(DecodedVideo):
         yield self._from_beginning()
 
     def _from_beginning(self) -> Pictures:
-        container, stream = self._reopen()
+        container, stream = self._open_video()
         clock = Clock(self)
         with container:
             for index, (stamp, picture) in enumerate(self._decode(container, stream)):
@@ -167,7 +141,7 @@ class VideoFile(DecodedVideo):
 
     def _from_key(self, key: int, wanted: int) -> Pictures:
         timeline = self._timeline
-        container, stream = self._reopen()
+        container, stream = self._open_video()
         with container:
             is_h264 = stream.codec_context.name == "h264"
             try:
@@ -175,14 +149,14 @@ class VideoFile(DecodedVideo):
                     stream.codec_context.skip_frame = "ALL"
                     stream.decode(next(container.demux(stream)))
                     stream.codec_context.skip_frame = "DEFAULT"
-                container.seek(timeline.stamps[key], stream=stream)
+                container.seek(int(timeline.stamps[key]), stream=stream)
             except av.FFmpegError:
                 return
             can_skip = is_h264 and not self._stamps_are_shuffled
-            skip_before = timeline.stamps[wanted] if can_skip and wanted < self.count else None
+            skip_before = int(timeline.stamps[wanted]) if can_skip and wanted < self.count else None
             landed = None
             for stamp, picture in self._decode(container, stream, skip_before):
-                index = timeline.index_of.get(stamp, -1)  # type: ignore[arg-type]
+                index = timeline.index_of(stamp)
                 if landed is None and picture.key_frame and index >= 0:
                     landed = index
                 if landed is not None and index >= landed:
@@ -192,7 +166,7 @@ class VideoFile(DecodedVideo):
         self, container: InputContainer, stream: av.VideoStream, skip_before: int | None = None
     ) -> Iterator[tuple[int | None, av.VideoFrame]]:
         """Timestamps and pictures. Frames before `skip_before` are decoded only if others depend on them."""
-        gaps = _GapFiller()
+        gaps = GapFiller()
         has_started = is_damaged = False
         try:
             for packet in self._packets(container, stream):
@@ -221,47 +195,39 @@ class VideoFile(DecodedVideo):
                 yield packet
 
     @property
-    def _timeline(self) -> _Timeline:
+    def _timeline(self) -> Timeline:
         with self._timeline_lock:
             if self._known_timeline is None:
                 self._known_timeline = self._timeline_from_packets() or self._timeline_from_pictures()
             return self._known_timeline
 
-    def _timeline_from_packets(self) -> _Timeline | None:
+    def _timeline_from_packets(self) -> Timeline | None:
         if self.first_stamp is None or self._stamps_are_shuffled:
             return None
-        container, stream = self._reopen()
-        shown: list[tuple[int, bool]] = []
+        container, stream = self._open_video()
+        stamps, key_stamps = array("q"), array("q")
         with container:
             try:
                 for packet in self._packets(container, stream):
                     if packet.pts is None:
                         return None
                     if not packet.is_discard:
-                        shown.append((packet.pts, packet.is_keyframe))
+                        stamps.append(packet.pts)
+                        key_stamps.extend([packet.pts] * packet.is_keyframe)
             except av.FFmpegError:
                 return None
-        key_stamps = [stamp for stamp, is_key in shown if is_key]
-        if not (self._packet_is_frame or len(key_stamps) == len(shown)) or key_stamps != sorted(key_stamps):
+        if not (self._packet_is_frame or len(key_stamps) == len(stamps)) or (np.diff(key_stamps) < 0).any():
             return None
-        shown = sorted(frame for frame in shown if frame[0] >= self.first_stamp)
-        clock = Clock(self)
-        timeline = _make_timeline([(clock.time(stamp), stamp, is_key) for stamp, is_key in shown])
-        return timeline if timeline.index_of else None
+        shown = np.sort(stamps)
+        shown = shown[shown >= self.first_stamp]
+        timeline = Timeline(list(map(Clock(self).time, map(int, shown))), shown, np.isin(shown, key_stamps))
+        return timeline if timeline.can_seek else None
 
-    def _timeline_from_pictures(self) -> _Timeline:
-        frames = []
+    def _timeline_from_pictures(self) -> Timeline:
+        times, stamps, is_key = [], array("q"), array("b")
         with suppress(_BrokenOffError):
             for _, time, picture in self._from_beginning():
-                frames.append((time, picture.pts, picture.key_frame))
-        return _make_timeline(frames)
-
-
-def _make_timeline(frames: Sequence[tuple[float, int | None, bool]]) -> _Timeline:
-    """From each frame's time, timestamp, and whether it is a key frame."""
-    times = [time for time, _, _ in frames]
-    index_of = {stamp: index for index, (_, stamp, _) in enumerate(frames) if stamp is not None}
-    if len(index_of) < len(frames):
-        return _Timeline(times, {}, [], [0])
-    keys = [index for index, (_, _, is_key) in enumerate(frames) if is_key or not index]
-    return _Timeline(times, index_of, list(index_of), keys)
+                times.append(time)
+                stamps.append(picture.pts or 0)
+                is_key.append(picture.key_frame)
+        return Timeline(times, np.asarray(stamps), np.asarray(is_key, bool))

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from html import escape
 from typing import IO, TextIO
 from xml.etree import ElementTree
-from xml.sax.saxutils import escape, quoteattr
 
 from followspot.boxes import Box, as_box
 from followspot.errors import InputError
@@ -28,7 +28,7 @@ def write_cvat(tracks: Tracks, file: TextIO, video: Video, labels: Mapping[str, 
     file.write(f"    </labels>\n    <original_size><width>{video.width}</width><height>{video.height}</height>")
     file.write("</original_size>\n  </task></meta>\n")
     for number, track in enumerate(track for track in tracks.tracks if len(track.found())):
-        file.write(f'  <track id="{number}" label={quoteattr(labels[track.name])}>\n')
+        file.write(f'  <track id="{number}" label="{escape(labels[track.name])}">\n')
         for frame, row, outside, occluded in _keys(track, video.count, thin):
             x, y, w, h = rounded(row)
             corners = f'xtl="{x:.12g}" ytl="{y:.12g}" xbr="{x + w:.12g}" ybr="{y + h:.12g}"'

@@ -89,6 +89,15 @@ def test_damage_is_reported_and_later_frames_can_still_be_reached(tmp_path):
     assert [number_of(frame) for frame in video.frames(13)] == list(range(13, 40))
 
 
+@pytest.mark.skipif(not which("ffmpeg"), reason="needs ffmpeg to trim a clip")
+def test_frames_that_an_edit_list_hides_are_not_counted(tmp_path):
+    whole = write_clip(tmp_path / "a.mp4", **KINDS["b-frames.mp4"])
+    subprocess.run(["ffmpeg", "-v", "error", "-ss", "0.2", "-i", whole, "-c", "copy", tmp_path / "b.mp4"], check=True)
+    video = open_video(tmp_path / "b.mp4")
+    assert [number_of(frame) for frame in video.frames()] == list(range(5, 40))
+    assert [number_of(video.frame(index)) for index in range(video.count)] == list(range(5, 40))
+
+
 def test_variable_rate_and_a_late_start(tmp_path):
     stamps = [5000 + time for time in (0, 40, 80, 500, 520, 1500)]
     video = open_video(write_clip(tmp_path / "a.mkv", 6, stamps=stamps))

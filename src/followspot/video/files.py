@@ -6,8 +6,9 @@ import tempfile
 import threading
 from array import array
 from bisect import bisect_right
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from functools import cache
 from pathlib import Path
 
 import av
@@ -20,6 +21,7 @@ from followspot.video.decoding import Clock, DecodedVideo
 from followspot.video.timeline import GapFiller, Timeline
 from followspot.video.truncation import is_cut_short
 
+Opened = tuple[InputContainer, av.VideoStream]
 Pictures = Generator[tuple[int, float, av.VideoFrame], None, None]
 
 # In these a packet is one shown frame, so frames can be counted without decoding. So it is where all are key frames.
@@ -64,10 +66,10 @@ class VideoFile(DecodedVideo):
             seconds = (container.duration or 0) / av.time_base
             self.expected_count = stream.frames or round(seconds * (self.fps or 0)) or None
 
-    def open_container(self) -> tuple[InputContainer, av.VideoStream]:
+    def open_container(self) -> Opened:
         return self._open(self._address)
 
-    def _open_video(self) -> tuple[InputContainer, av.VideoStream]:
+    def _open_video(self) -> Opened:
         """FFmpeg decodes a frame to learn about a stream, which would add that much to every start and seek."""
         return self._open(self._address, options={"skip_frame": "all"} if self._header_says_all else {})
 
@@ -75,19 +77,22 @@ class VideoFile(DecodedVideo):
     def times(self) -> Sequence[float | None]:
         return self._timeline.times
 
-    def _pictures(self, start: int = 0, stop: int | None = None) -> Pictures:
-        """Each frame's number, its time and the decoder's picture."""
+    def _forwards(self, start: int, stop: int | None) -> Frames:
+        with ExitStack() as stack:
+            yield from self._stretch(start, stop, cache(lambda: self._open_for_seeking(stack)))
+
+    def _stretch(self, start: int, stop: int | None, seekable: Callable[[], Opened]) -> Frames:
         index = start
         if stop is not None and stop <= start:
             return
         try:
-            for attempt in self._attempts(start):
+            for attempt in self._attempts(start, seekable):
                 with closing(attempt):
                     for number, time, picture in attempt:
                         if number > index:  # the seek overshot
                             break
                         if number == index:
-                            yield number, time, picture
+                            yield self._wrap(number, time, picture)
                             index += 1
                             if index == stop:
                                 return
@@ -98,23 +103,19 @@ class VideoFile(DecodedVideo):
             index = min(index, self.count) if index == start else index
             raise DamagedVideoError(f"{self.name} {error}: decoding stopped after frame {index - 1}") from None
 
-    def _forwards(self, start: int, stop: int | None) -> Frames:
-        with closing(self._pictures(start, stop)) as pictures:
-            for picture in pictures:
-                yield self._wrap(*picture)
-
     def _backwards(self, start: int, stop: int) -> Frames:
         """Decodes each stretch between key frames once, into a temporary file that is then read from its end."""
         room = min(_SPOOL_DISK, shutil.disk_usage(tempfile.gettempdir()).free // 4)
         longest = max(1, max(room, _SPOOL_MEMORY) // (3 * self.width * self.height))
         keys = self._timeline.keys
-        with tempfile.SpooledTemporaryFile(_SPOOL_MEMORY) as spool:
+        with tempfile.SpooledTemporaryFile(_SPOOL_MEMORY) as spool, ExitStack() as stack:
+            seekable = cache(lambda: self._open_for_seeking(stack))  # opening takes longer the longer the file is
             while stop > start:
                 key = keys[max(0, bisect_right(keys, stop - _SHORTEST_STRETCH) - 1)]
                 first = max(start, key, stop - longest)
                 spool.seek(0)
                 places = []
-                for frame in self._forwards(first, stop):
+                for frame in self._stretch(first, stop, seekable):
                     places.append(spool.tell())
                     pickle.dump(frame, spool, protocol=5)
                 for place in reversed(places):
@@ -122,13 +123,13 @@ class VideoFile(DecodedVideo):
                     yield pickle.load(spool)  # written just above, to a file that has no name
                 stop = first
 
-    def _attempts(self, start: int) -> Iterator[Pictures]:
+    def _attempts(self, start: int, seekable: Callable[[], Opened]) -> Iterator[Pictures]:
         """Ways to reach a frame, quickest first: some containers land after the key frame that was asked for."""
         if start:
             keys = self._timeline.keys
             place = bisect_right(keys, start)
             for key in reversed(keys[max(1, place - 3) : place]):
-                yield self._from_key(key, start)
+                yield self._from_key(key, start, *seekable())
         yield self._from_beginning()
 
     def _from_beginning(self) -> Pictures:
@@ -139,28 +140,31 @@ class VideoFile(DecodedVideo):
                 # AVI has no display times; its decoding times, in the order that frames come out, are the same.
                 yield index, clock.time(picture.dts if self._stamps_are_shuffled else stamp), picture
 
-    def _from_key(self, key: int, wanted: int) -> Pictures:
-        timeline = self._timeline
+    def _open_for_seeking(self, stack: ExitStack) -> Opened:
         container, stream = self._open_video()
-        with container:
-            is_h264 = stream.codec_context.name == "h264"
-            try:
-                if is_h264:  # the first packet names the encoder, whose known bugs the decoder then allows for
-                    stream.codec_context.skip_frame = "ALL"
-                    stream.decode(next(container.demux(stream)))
-                    stream.codec_context.skip_frame = "DEFAULT"
-                container.seek(int(timeline.stamps[key]), stream=stream)
-            except av.FFmpegError:
-                return
-            can_skip = is_h264 and not self._stamps_are_shuffled
-            skip_before = int(timeline.stamps[wanted]) if can_skip and wanted < self.count else None
-            landed = None
-            for stamp, picture in self._decode(container, stream, skip_before):
-                index = timeline.index_of(stamp)
-                if landed is None and picture.key_frame and index >= 0:
-                    landed = index
-                if landed is not None and index >= landed:
-                    yield index, timeline.times[index], picture
+        stack.enter_context(container)
+        if stream.codec_context.name == "h264":
+            # The first packet names the encoder, whose known bugs the decoder then allows for.
+            stream.codec_context.skip_frame = "ALL"
+            with suppress(av.FFmpegError):
+                stream.decode(next(container.demux(stream)))
+        return container, stream
+
+    def _from_key(self, key: int, wanted: int, container: InputContainer, stream: av.VideoStream) -> Pictures:
+        timeline = self._timeline
+        try:
+            container.seek(int(timeline.stamps[key]), stream=stream)
+        except av.FFmpegError:
+            return
+        stream.codec_context.skip_frame = "DEFAULT"
+        can_skip = stream.codec_context.name == "h264" and not self._stamps_are_shuffled and wanted < self.count
+        landed = None
+        for stamp, picture in self._decode(container, stream, int(timeline.stamps[wanted]) if can_skip else None):
+            index = timeline.index_of(stamp)
+            if landed is None and picture.key_frame and index >= 0:
+                landed = index
+            if landed is not None and index >= landed:
+                yield index, timeline.times[index], picture
 
     def _decode(
         self, container: InputContainer, stream: av.VideoStream, skip_before: int | None = None

@@ -8,6 +8,7 @@ import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
+COMMAND = "from followspot.evaluation.trax import serve; serve('spot:threads=1')"
 STACK = """
 experiments:
   baseline:
@@ -87,7 +88,7 @@ def _workspace(folder, name, low=100, high=356):
     _list_sequences(folder)
     Path(folder, "stack.yaml").write_text(STACK % (low, high))
     Path(folder, "config.yaml").write_text("registry: [trackers.ini]\nstack: stack.yaml\n")
-    Path(folder, "trackers.ini").write_text(f"[{name}]\nprotocol = traxpython\ncommand = followspot.evaluation.trax\n")
+    Path(folder, "trackers.ini").write_text(f"[{name}]\nprotocol = traxpython\ncommand = {COMMAND}\n")
     return Workspace.load(folder)
 
 

@@ -68,6 +68,34 @@ def test_spot_and_opencv_side_by_side(bench):
     )
 
 
+def test_opencv_vit_runs_the_model_file_that_it_is_given(bench):
+    pytest.importorskip("cv2")
+    onnx = pytest.importorskip("onnx")
+
+    def score_with(confidence):
+        """A stand-in with the real model's inputs and outputs, which says the same everywhere."""
+        onnx.save(
+            onnx.parser.parse_model(f"""
+            <ir_version: 7, opset_import: ["": 13]>
+            vit (float[1,3,128,128] template, float[1,3,256,256] search)
+              => (float[1,1,16,16] output1, float[1,2,16,16] output2, float[1,2,16,16] output3)
+            <float[1,3,1,1] none = {{0,0,0}}, float[1] score = {{{confidence}}}> {{
+                small = Conv <kernel_shape = [1,1], strides = [8,8]> (template, none)
+                large = Conv <kernel_shape = [1,1], strides = [16,16]> (search, none, score)
+                output1 = Add (small, large)
+                output2 = Concat <axis = 1> (large, large)
+                output3 = Concat <axis = 1> (small, small)
+            }}"""),
+            "vit.onnx",
+        )
+        (scores,) = bench("opencv-vit:net=vit.onnx", options="--only steady --timing off")["scores"][
+            "one-pass"
+        ].values()
+        return scores["f_threshold"]
+
+    assert score_with(0.25) == pytest.approx(score_with(0.5) / 2, rel=1e-4) != 0
+
+
 def test_it_resumes_until_code_weights_options_or_truth_change(bench, tmp_path, monkeypatch):
     Path("mine.py").write_text(
         "from evaluation.samples import Still\n"

@@ -32,7 +32,7 @@ def voc_xml(path, *objects):
     "text",
     [
         *(CLEAN.replace(",", separator) for separator in ("\t", " ", "   ", ", ", ";")),
-        *(CLEAN.replace("\n", ending) for ending in ("\r\n", "\r", " \n", ",\n")),
+        *(CLEAN.replace("\n", ending) for ending in ("\r\n", "\r", "\r\r\n", " \n", ",\n")),
         "\ufeff" + CLEAN,
         CLEAN + "\n \n",
         CLEAN.strip(),
@@ -48,10 +48,12 @@ def test_box_files_read_alike_however_they_were_saved(tmp_path, text):
     ("data", "cause"),
     [
         (b"", "is empty"),
-        (b"1,2,3,4\n\n1,2,3,4\n", "line 2: .*blank line"),
+        (b"1,2,3,4\n\n1,2,,4\n", "line 3: expected x,y,w,h"),
+        (b"1.2.3,2,3.4,4.5\n", "line 1: expected x,y,w,h"),
+        (b"1-2,2,3,4\n", "line 1: expected x,y,w,h"),
         (b"1,2,3,4\n1,2,3\n", "line 2: expected x,y,w,h"),
         (b"x,y,w,h\n1,2,3,4\n", "line 1: expected x,y,w,h"),
-        (b"1,2,3,4\n1,2,inf,4\n", "line 2: a value is infinite"),
+        (b"1,2,3,4\n1,2,inf,4\n", "line 2: .*inf"),
         (b"1,5;2,5;3,5;4,5\n", "decimal commas"),
         (b"1,5\t2,5\t3,5\t4,5\n", "decimal commas"),
         (b'"1,5","2,5","3,5","4,5"\n', "decimal commas"),
@@ -62,6 +64,16 @@ def test_bad_box_files_name_the_file_and_the_cause(tmp_path, data, cause):
     (tmp_path / "boxes.txt").write_bytes(data)
     with pytest.raises(InputError, match=f"boxes.txt.*{cause}"):
         read_regions(tmp_path / "boxes.txt")
+
+
+@pytest.mark.parametrize(
+    "forms", [[".0f"], [".2f"], [".3f"], [".14f"], [".2f", ".0f"], [".1f", ".3f"], [".2e"], [".17g"]]
+)
+def test_numbers_are_read_exactly(tmp_path, forms):
+    random = np.random.default_rng(0)
+    words = [[format(value, random.choice(forms)) for value in row] for row in random.normal(0, 300, (200, 4))]
+    (tmp_path / "boxes.txt").write_text("\n".join(map(",".join, words)))
+    assert read_regions(tmp_path / "boxes.txt").boxes.tolist() == [list(map(float, row)) for row in words]
 
 
 def test_nested_folders_with_one_name_stay_apart(tmp_path):

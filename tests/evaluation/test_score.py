@@ -65,7 +65,7 @@ def test_resets_by_tag(folders):
     [
         (BOXES[:3], (), "has 3 lines, but clip has 4 frames"),
         ([*BOXES, BOXES[0]], (), "has 5 lines, but clip has 4 frames"),
-        ([0.1, 0.2, 0.3, 0.4], (), "line 1: expected x,y,w,h"),
+        ([0.1, 0.2, 0.3, 0.4], (), "frame 0: expected x,y,w,h"),
         ([1, BOXES[1], 2, 0], ("--protocol", "one-pass"), "comes from a run with resets"),
         (BOXES, ("--protocol", "resets"), "is not a run with resets"),
         (None, (), ""),

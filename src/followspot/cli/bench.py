@@ -88,7 +88,8 @@ def bench(
 
 def _progress(outcomes: Iterator[Any], total: int, title: str) -> Iterator[Any]:
     with progress_bar(title, hidden=not total) as show_progress:
+        show_progress = show_progress or (lambda *_: None)
+        show_progress(0, total)
         for done, outcome in enumerate(outcomes, 1):
             yield outcome
-            if show_progress:
-                show_progress(done, total)
+            show_progress(done, total)

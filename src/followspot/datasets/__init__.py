@@ -89,10 +89,11 @@ def _read_sequences(folder: Path, entries: set[str]) -> list[Sequence] | None:
 
 
 def _search(
-    folder: Path, read: Callable[[Path, set[str]], T | None], above: tuple[Path, ...] = ()
+    folder: Path, read: Callable[[Path, set[str]], T | None], above: tuple[tuple[int, int], ...] = ()
 ) -> Iterator[tuple[Path, T]]:
     """What `read` makes of the outermost folders that it knows. Links are followed, but not in circles."""
-    if not folder.is_dir() or (real := folder.resolve()) in above:
+    status = folder.stat()
+    if not folder.is_dir() or (real := (status.st_dev, status.st_ino)) in above:
         return
     with os.scandir(folder) as scan:
         entries = {entry.name: entry for entry in scan if not entry.name.startswith((".", "__MACOSX"))}

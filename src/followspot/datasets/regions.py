@@ -1,5 +1,6 @@
 """Text files with a line per frame: ground truth and results, as every benchmark writes them."""
 
+import math
 import re
 import struct
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
 _TO_SPACES = str.maketrans(',;\t"()[]', " " * 8)
+_TO_SHAPES = str.maketrans("123456789\n", "000000000 ")
+_WITHOUT_NUMBERS = str.maketrans("", "", "0.- ")
 _DECIMAL_COMMAS = re.compile(r'\d,\d+"?[;\t ]+"?-?\d+,\d|"-?\d+,\d+"')
 
 
@@ -43,34 +46,45 @@ def read_numbers(path: Path) -> Floats:
         raise InputError(f"{path} should hold only numbers: {error}") from None
 
 
+def _parse_table(text: str) -> Floats:
+    """Most files give every number the same decimals. Read as whole numbers, those parse in half the time."""
+    shape = text.translate(_TO_SHAPES) + " "
+    points = shape.count(".")
+    places = shape.index(" ", shape.index(".")) - shape.index(".") - 1 if points else 0
+    is_plain = not shape.translate(_WITHOUT_NUMBERS) and "0" * (16 - places) not in shape  # floats hold 15 digits
+    if is_plain and (not points or (places and shape.count(f".{'0' * places} ") == points)):
+        whole = np.loadtxt(text.replace(".", "").splitlines(), np.int64, ndmin=2, comments=None)
+        if points in (0, whole.size):
+            return whole / 10**places
+    return np.loadtxt(text.splitlines(), ndmin=2, comments=None)
+
+
 def read_rows(path: Path, widths: tuple[int, ...], expected: str) -> tuple[Floats, NDArray[np.intp]]:
-    """A row per line, padded with NaN, and how many numbers each line has."""
+    """A row for each line that is not blank, padded with NaN, and how many numbers each has."""
     text = read_text(path)
-    lines = text.translate(_TO_SPACES).rstrip().splitlines()
-    if not lines:
+    spaced = text.translate(_TO_SPACES)
+    if not spaced.strip():
         raise InputError(f"{path} is empty")
     try:
-        rows = np.loadtxt(lines, ndmin=2, comments=None)
+        rows = _parse_table(spaced)
     except ValueError:
         rows = np.empty((0, 0))
-    if len(rows) == len(lines) and rows.shape[1] in widths:
-        counts = np.full(len(rows), rows.shape[1])
-    else:  # lines of several kinds, or a fault to point at
-        rows, counts = np.full((len(lines), max(widths)), np.nan), np.zeros(len(lines), np.intp)
-        for index, line in enumerate(lines):
+    counts = np.full(len(rows), rows.shape[1])
+    if rows.shape[1] not in widths or np.isinf(rows).any():  # lines of several kinds, or a fault to point at
+        lines = [(index, words) for index, line in enumerate(spaced.splitlines()) if (words := line.split())]
+        rows, counts = np.full((len(lines), max(widths)), np.nan), np.array([len(words) for _, words in lines])
+        for row, (index, words) in zip(rows, lines, strict=True):
             try:
-                values = [float(word) for word in line.split()]
+                values = [float(word) for word in words]
             except ValueError:
                 values = []
-            if len(values) not in widths:
+            if len(values) not in widths or math.inf in map(abs, values):
                 _refuse_decimal_commas(path, text)
                 found = text.splitlines()[index].strip()[:60]
-                raise InputError(f"{path}, line {index + 1}: expected {expected}, found {found or 'a blank line'!r}")
-            rows[index, : len(values)], counts[index] = values, len(values)
+                raise InputError(f"{path}, line {index + 1}: expected {expected}, found {found!r}")
+            row[: len(values)] = values
     if counts.max() > 4 and "." not in text:  # four numbers with decimal commas would pass for a polygon
         _refuse_decimal_commas(path, text)
-    if np.isinf(rows).any():
-        raise InputError(f"{path}, line {np.isinf(rows).any(1).argmax() + 1}: a value is infinite")
     return rows, counts
 
 

@@ -53,7 +53,7 @@ def tracker_keys(entrants: list[Entrant]) -> dict[str, str]:
 def _work(job: _Job) -> tuple[Run, cache.Stamps]:
     if job.entrant.is_users:
         cache.watch_files()
-    if cache.tracker_key(job.entrant) != job.key:
+    elif cache.tracker_key(job.entrant) != job.key:
         raise InputError("the worker found other code, weights or libraries than the benchmark began with")
     run = play(job.entrant.build(), job.sequence, resets=job.protocol == RESETS)
     return run, cache.files_used() if job.entrant.is_users else {}

@@ -66,22 +66,27 @@ def _stamp(path: str | Path) -> str:
 def tracker_key(entrant: Entrant) -> str:
     """Covers our code and weights, the libraries under them, the options, and the files that options name."""
     code = _RUNNING_CODE if entrant.name in OPENCV_TRACKERS else _RUNNING_CODE + _TRACKER_CODE
-    named = [value for value in entrant.options.values() if value and isinstance(value, str)]
-    files = [*(_PACKAGE / name for name in code), *(Path(name) for name in named if _stamp(name) != "missing")]
+    values = [value for value in entrant.options.values() if value and isinstance(value, str)]
+    named = [Path(value) for value in values if _stamp(value) != "missing"]
+    contents = [_contents(path) for path in (*(_PACKAGE / name for name in code), *filter(Path.is_file, named))]
+    models = [
+        _files_in(folder, (*_MODEL_SUFFIXES, ".npz", ".npy", "config.json")) for folder in filter(Path.is_dir, named)
+    ]
     module = entrant.users_module().__file__ if entrant.is_users else None
-    models = _models_beside(Path(module).parent) if module else {}
-    return _hash(entrant.name, entrant.options, list(map(_contents, files)), _library_versions(), module, models)
+    if module:
+        models.append(_files_in(Path(module).parent, _MODEL_SUFFIXES))
+    return _hash(entrant.name, entrant.options, contents, _library_versions(), module, models)
 
 
 @cache
-def _models_beside(folder: Path) -> Stamps:
-    found = (file for pattern in ("*", "[!.]*/*", "[!.]*/*/*") for file in folder.glob(pattern))
-    return {str(file): _stamp(file) for file in found if file.name.endswith(_MODEL_SUFFIXES)}
+def _files_in(folder: Path, endings: tuple[str, ...]) -> Stamps:
+    found = (file for pattern in ("*", "[!.]*/*", "[!.]*/*/*") for file in folder.absolute().glob(pattern))
+    return {str(file): _stamp(file) for file in found if file.name.endswith(endings)}
 
 
 def forget_files() -> None:
     """Files are hashed once for each benchmark."""
-    for remembered in (_contents, _models_beside, _current_stamp):
+    for remembered in (_contents, _files_in, _current_stamp):
         remembered.cache_clear()
 
 

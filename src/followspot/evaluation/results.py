@@ -131,7 +131,7 @@ def _read(file: Path, sequence: Sequence) -> Run:
     if regions.codes is not None:
         wrong = ~np.isnan(regions.codes) & ~np.isin(regions.codes, (SKIPPED, STARTED, FAILED))
         if wrong.any():
-            raise InputError(f"{file}, line {wrong.argmax() + 1}: expected x,y,w,h or one of VOT's codes 0, 1 and 2")
+            raise InputError(f"{file}, frame {wrong.argmax()}: expected x,y,w,h or one of VOT's codes 0, 1 and 2")
     confidence, lost = (_read_values(file, name, len(sequence)) for name in ("confidence", "lost"))
     return Run(regions.boxes, regions.polygons, regions.codes, confidence, None if lost is None else lost > 0)
 

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from followspot.datasets import Sequence
 from followspot.datasets.regions import Flags, Floats, Regions
-from followspot.evaluation.entrants import Player
 from followspot.evaluation.polygons import pixel_iou, upright_box
+
+if TYPE_CHECKING:  # scoring should not wait for ONNX Runtime
+    from followspot.evaluation.entrants import Player
 
 SKIPPED, STARTED, FAILED = 0, 1, 2  # VOT's codes
 RESTART_AFTER = 5  # frames from a failure to the next start
@@ -23,7 +26,7 @@ class Run(Regions):
     seconds: Floats | None = None  # measured among other jobs: only for the toolkits that demand a file of times
 
 
-def play(player: Player, sequence: Sequence, *, resets: bool = False) -> Run:
+def play(player: "Player", sequence: Sequence, *, resets: bool = False) -> Run:
     """Starts on the first labelled frame. With `resets`, starts again soon after each frame with no overlap."""
     count, visible = len(sequence), sequence.visible
     boxes, codes = np.full((count, 4), np.nan), np.full(count, np.nan)

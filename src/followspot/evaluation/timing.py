@@ -1,7 +1,7 @@
 """Speed: `update` alone, on decoded frames, on one thread, with the trackers taking turns."""
 
 from itertools import islice
-from time import perf_counter
+from time import perf_counter, process_time, sleep
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,8 +50,8 @@ def time_window(window: Window) -> list[float]:
             player.tracker.update(player.prepare(first))
         player.start(player.prepare(first), box)
     seconds = [0.0] * len(players)
-    # Converting takes longer than decoding, so the decoder has filled its queue and rests before the clock starts.
     while frames := [np.array(picture[:, :], order="C") for picture in islice(pictures, TURN)]:
+        _wait_for_decoder()
         for index, player in enumerate(players):
             images = [player.prepare(frame) for frame in frames]
             update = player.tracker.update
@@ -60,6 +60,15 @@ def time_window(window: Window) -> list[float]:
                 update(image)
             seconds[index] += perf_counter() - began
     return seconds
+
+
+def _wait_for_decoder() -> None:
+    """Frames are decoded a few ahead on another thread, which would compete with the first tracker of a turn."""
+    for _ in range(100):
+        before = process_time()
+        sleep(0.002)
+        if process_time() - before < 0.0005:
+            return
 
 
 def speeds(timed: list[tuple[Window, list[float]]]) -> dict[str, dict[str, Any]]:

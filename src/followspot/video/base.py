@@ -37,6 +37,7 @@ class Video(ABC):
     pixel_aspect: Fraction = Fraction(1)  # an upright pixel's width over its height
     expected_count: int | None = None  # from the header, which may be wrong: good for progress bars only
     rewinds = True  # false where frames can be read only once
+    is_cut_short = False  # the file ends before its header says that it should
 
     @property
     def files(self) -> list[Path]:

@@ -26,7 +26,7 @@ Pictures = Generator[tuple[int, float, av.VideoFrame], None, None]
 
 # In these a packet is one shown frame, so frames can be counted without decoding. So it is where all are key frames.
 _PACKET_IS_FRAME = {"h264", "hevc", "av1", "vp9", "mpeg2video"}
-_SPOOL_MEMORY = 32 * 2**20
+_SPOOL_MEMORY = 4 * 2**20
 _SPOOL_DISK = 4 * 2**30
 _SHORTEST_STRETCH = 48  # frames; shorter ones would not repay a seek
 
@@ -50,7 +50,7 @@ class VideoFile(DecodedVideo):
         self._known_timeline: Timeline | None = None
         container, stream = self._open_video()
         with container:
-            self._is_cut_short = is_cut_short(path, container.format.name)
+            self.is_cut_short = is_cut_short(path, container.format.name)
             stream.thread_type = "SLICE"
             self._packet_is_frame = False
             try:
@@ -190,12 +190,12 @@ class VideoFile(DecodedVideo):
             yield from gaps.fill(stream.decode(None))
         except av.FFmpegError:
             is_damaged = True
-        if self._is_cut_short or is_damaged:
-            raise _BrokenOffError("is cut short" if self._is_cut_short else "is damaged")
+        if self.is_cut_short or is_damaged:
+            raise _BrokenOffError("is cut short" if self.is_cut_short else "is damaged")
 
     def _packets(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
         for packet in container.demux(stream):
-            if packet.size and not (packet.is_corrupt and self._is_cut_short):
+            if packet.size and not (packet.is_corrupt and self.is_cut_short):
                 yield packet
 
     @property

@@ -1,15 +1,21 @@
 """The trackers, by name."""
 
+import inspect
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from followspot.errors import choose
 from followspot.trackers.base import Tracker
-from followspot.trackers.spot import Spot
+from followspot.trackers.spot.settings import LARGE, Settings
+from followspot.trackers.spot.tracker import Spot
 
-TRACKERS: dict[str, Callable[..., Tracker]] = {"spot": Spot}
+TRACKERS: dict[str, Callable[..., Tracker]] = {"spot": partial(Spot, Settings()), "spot-large": partial(Spot, LARGE)}
 
 
 def create(name: str = "spot", **options: Any) -> Tracker:
     """A new tracker. Trackers share loaded networks, so only the first of a kind takes time."""
-    return choose("tracker", name, TRACKERS)(**options)
+    make = choose("tracker", name, TRACKERS)
+    for option in options:
+        choose(f"option of {name}", option, inspect.signature(make).parameters)
+    return make(**options)

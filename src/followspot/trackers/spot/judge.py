@@ -1,0 +1,87 @@
+"""A classifier learned while tracking, which tells this target from the other things in this video.
+
+The network only knows what targets look like in general. As in RankingT, a second model is fitted online: here a
+kernel ridge regression on the network's pooled features, whose exact solution costs less than one gradient step there.
+"""
+
+import numpy as np
+
+from followspot.trackers.spot.network import Floats, View
+
+STRIDE = 16
+SHARPNESS, RIDGE = 2.0, 0.1
+# The examples' slots: the target long ago and lately, its neighbours, and look-alikes from far away.
+OLD, RECENT, NEAR, FAR = 20, 12, 64, 16
+PROBATION = 2  # the newest examples of the target sit out, so that an occluder cannot vouch for itself
+
+_THIRDS = np.array([-1 / 3, 0, 1 / 3], np.float32)
+
+
+def describe(view: View, boxes: Floats) -> Floats:
+    """A unit vector for each box: the features averaged over each ninth of it."""
+    _, channels, cells, _ = view.coarse.shape
+    local = view.local(boxes)[..., None]
+    centres, reach = local[:, :2] + _THIRDS * local[:, 2:], np.maximum(local[:, 2:] / 3, STRIDE)
+    places = np.arange(STRIDE / 2, cells * STRIDE, STRIDE, dtype=np.float32)
+    weights = np.maximum(1 - abs(places - centres[..., None]) / reach[..., None], 1e-6)
+    weights /= weights.sum(-1, keepdims=True)
+    ninths = (weights[:, 1, :, None, :, None] * weights[:, 0, None, :, None, :]).reshape(len(boxes), 9, -1)
+    # Taking away the crop's mean leaves what stands out from the scene.
+    pooled = ((ninths - 1 / cells**2) @ view.coarse.reshape(channels, -1).T).reshape(len(boxes), -1)
+    return pooled / (np.sqrt((pooled * pooled).sum(1, keepdims=True)) + 1e-6)
+
+
+class Judge:
+    def __init__(self, first: Floats) -> None:
+        slots = OLD + RECENT + NEAR + FAR
+        self._examples = np.zeros((slots, len(first)), np.float32)
+        self._kernel = np.zeros((slots, slots), np.float32)
+        self._used = np.zeros(slots, bool)
+        self._weights = np.zeros(slots, np.float32)
+        self._old = self._recent = self._near = self._far = 0  # how many of each have come
+        self._keep_for_long(first)
+
+    def verdicts(self, descriptions: Floats) -> Floats:
+        """About 1 for the target and 0 for anything else."""
+        return self._likeness(descriptions) @ self._weights
+
+    def add_target(self, description: Floats) -> None:
+        self._put(OLD + self._recent % RECENT, description)
+        self._recent += 1
+
+    def add_neighbour(self, description: Floats) -> None:
+        self._put(OLD + RECENT + self._near % NEAR, description)
+        self._near += 1
+
+    def add_look_alike(self, description: Floats) -> None:
+        self._put(OLD + RECENT + NEAR + self._far % FAR, description)
+        self._far += 1
+
+    def keep_oldest_recent(self) -> None:
+        self._keep_for_long(self._examples[OLD + max(self._recent - RECENT, 0) % RECENT])
+
+    def fit(self) -> None:
+        used = self._used.copy()
+        for number in range(max(self._recent - PROBATION, 3), self._recent):
+            used[OLD + number % RECENT] = False
+        slots = np.flatnonzero(used)
+        kernel = self._kernel.take(slots, 0).take(slots, 1)
+        self._weights[:] = 0
+        self._weights[slots] = np.linalg.solve(kernel, slots < OLD + RECENT)
+
+    def _keep_for_long(self, description: Floats) -> None:
+        """When the slots are full, the example that is most like another one goes. The first frame's never does."""
+        slot = self._old
+        if slot >= OLD:
+            slot = 1 + int((self._kernel[1:OLD, :OLD] * (1 - np.eye(OLD)[1:])).max(1).argmax())
+        self._put(slot, description)
+        self._old += 1
+
+    def _put(self, slot: int, description: Floats) -> None:
+        self._examples[slot], self._used[slot] = description, True
+        self._kernel[slot] = self._kernel[:, slot] = self._likeness(description[None])[0]
+        self._kernel[slot, slot] = 1 + RIDGE
+
+    def _likeness(self, descriptions: Floats) -> Floats:
+        # One product for each row keeps BLAS from starting threads.
+        return np.exp(SHARPNESS * ((self._examples @ descriptions[..., None])[..., 0] - 1))

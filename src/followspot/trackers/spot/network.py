@@ -1,0 +1,106 @@
+"""Running the network: a crop's features, what a frame teaches, and the boxes that it proposes.
+
+Boxes in this package are arrays cx, cy, w, h, in pixels of the frame.
+"""
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from followspot.crops import Picture, Pixels, crop
+from followspot.trackers.runtime import load_graph
+
+Floats = NDArray[np.floating]
+
+_LEVELS = np.arange(256, dtype=np.float32)
+_FLAT_BELOW, _MAX_GAIN, _DARK_BELOW = 35.0, 3.0, 100.0  # in grey levels: a deviation, a factor and a mean
+
+
+class View(NamedTuple):
+    """One crop and its features."""
+
+    corner: Floats
+    scale: float  # frame pixels for each crop pixel
+    pixels: Pixels
+    fine: Floats
+    coarse: Floats
+    signal: Floats
+
+    def local(self, boxes: Floats) -> Floats:
+        """Boxes [..., 4] in pixels of the crop."""
+        return ((boxes - (*self.corner, 0, 0)) / self.scale).astype(np.float32)
+
+
+class Memory(NamedTuple):
+    """What the network knows of the target: the first frame and a later one. It is replaced, never changed."""
+
+    tokens: Floats
+    filters: Floats  # the first frame's correlation filter, and the running one
+    cross: Floats
+    auto: Floats
+    view: View  # the later frame
+    box: Floats
+
+
+class Cells(NamedTuple):
+    scores: Floats  # [cells]
+    boxes: Floats  # [4, cells]
+    response: Floats  # [cells], of the running correlation filter
+
+
+def mean_side(box: Floats) -> float:
+    return math.sqrt(box[2] * box[3])
+
+
+class Network:
+    def __init__(self, folder: Path, threads: int, provider: str, context: float, brighten: float) -> None:
+        self._features, self._predict, self._remember = (
+            load_graph(folder / f"{name}.onnx", threads, provider) for name in ("features", "predict", "remember")
+        )
+        self._size = self._features.get_inputs()[0].shape[1]
+        self._context, self._brighten = context, brighten
+
+    def look(self, picture: Picture, box: Floats) -> View:
+        side = max(self._context * mean_side(box), 1.2 * max(box[2], box[3]))  # a long, thin target must fit too
+        corner = box[:2] - side / 2
+        pixels = crop(picture, (*corner.tolist(), side, side), self._size, self._size)
+        image = _brightened(pixels, self._brighten) if self._brighten else pixels
+        return View(corner, side / self._size, pixels, *self._features.run(None, {"image": image[None]}))
+
+    def predict(self, view: View, memory: Memory) -> Cells:
+        feed = {"fine": view.fine, "coarse": view.coarse, "signal": view.signal}
+        scores, boxes, responses = self._predict.run(None, feed | {"filters": memory.filters, "tokens": memory.tokens})
+        boxes = boxes.astype(np.float64) * view.scale
+        boxes[:2] += view.corner[:, None]
+        return Cells(scores, boxes, responses[1])
+
+    def first_memory(self, view: View, box: Floats) -> Memory:
+        first, cross, auto = self._lesson(view, box, is_first=True)
+        tokens = np.concatenate([first, self._lesson(view, box, is_first=False)[0]], -1)
+        return Memory(tokens, np.stack([cross / auto] * 2, 2), cross, auto, view, box)
+
+    def learn(self, memory: Memory, view: View, box: Floats, rate: float) -> Memory:
+        recent, cross, auto = self._lesson(view, box, is_first=False)
+        cross, auto = memory.cross + rate * (cross - memory.cross), memory.auto + rate * (auto - memory.auto)
+        tokens = np.concatenate([memory.tokens[..., : recent.shape[-1]], recent], -1)
+        return Memory(tokens, np.stack([memory.filters[:, :, 0], cross / auto], 2), cross, auto, view, box)
+
+    def _lesson(self, view: View, box: Floats, is_first: bool) -> list[Floats]:
+        feed = {"coarse": view.coarse, "signal": view.signal, "box": view.local(box[None])}
+        return self._remember.run(None, feed | {"is_first": np.array([is_first], np.float32)})
+
+
+def _brightened(pixels: Pixels, flat: float) -> Pixels:
+    """Stretches the contrast of a crop whose middle is dark or flat."""
+    quarter = len(pixels) // 4
+    middle = pixels[quarter:-quarter:3, quarter:-quarter:3].astype(np.float32).ravel()
+    mean = float(middle.sum()) / len(middle)
+    middle -= mean
+    gain = min(flat / (math.sqrt(middle @ middle / len(middle)) + 1e-3), _MAX_GAIN)
+    if gain < 1.05:
+        return pixels
+    table = ((_LEVELS - mean) * gain + max(mean, min(mean * gain, _DARK_BELOW))).clip(0, 255).astype(np.uint8)
+    return np.frombuffer(pixels.tobytes().translate(table.tobytes()), np.uint8).reshape(pixels.shape)

@@ -1,0 +1,65 @@
+"""Choosing where in the whole frame the network should look next."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from followspot.crops import Picture, crop
+from followspot.trackers.spot.network import Floats, Memory, mean_side
+from followspot.trackers.spot.pixels import COLOUR, MARGIN, Template
+
+GRID = 96  # a window's side in its own pixels, whatever the frame's size
+SPAN = 12  # and at most this many mean sides of the target
+FATIGUE = 0.3  # how much less a place attracts just after a look at it
+PATIENCE = 40  # looks, over which that wears off
+
+
+class Scout:
+    """Matches the target's pixels in one window of the frame a call, so a call's time is bounded."""
+
+    def __init__(self) -> None:
+        self._visited: deque[Floats] = deque(maxlen=PATIENCE)
+        self._calls = 0
+
+    def start_over(self) -> None:
+        self._visited.clear()
+        self._calls = 0
+
+    def places(self, picture: Picture, memory: Memory, box: Floats, count: int) -> list[Floats]:
+        """Up to `count` boxes like `box`, away from it, that look most like the remembered target."""
+        frame, side = np.array(picture.shape[1::-1], float), mean_side(box)
+        span = min(SPAN * side, frame.max() + side)
+        corner, pixel = self._next_window(frame, box, span) - span / 2, span / GRID
+        width, height = (box[2:] * MARGIN / pixel).round().clip(3, GRID // 2).astype(int).tolist()
+        x, y, w, h = (memory.view.local(memory.box) * (1, 1, MARGIN, MARGIN)).tolist()
+        template = Template(crop(memory.view.pixels, (x - w / 2, y - h / 2, w, h), width, height), GRID, COLOUR)
+        appeal = template.similarity(crop(picture, (*corner.tolist(), span, span), GRID, GRID))
+        xs = corner[0] + (np.arange(appeal.shape[1]) + width / 2) * pixel
+        ys = corner[1] + (np.arange(appeal.shape[0]) + height / 2) * pixel
+        appeal[:, (xs < 0) | (xs > frame[0])] = appeal[(ys < 0) | (ys > frame[1])] = -np.inf
+
+        def around(centre: Floats) -> tuple[slice, ...]:
+            ends = np.array([-0.9, 0.9]) * side
+            return slice(*ys.searchsorted(centre[1] + ends)), slice(*xs.searchsorted(centre[0] + ends))
+
+        for age, centre in enumerate(reversed(self._visited)):
+            appeal[around(centre)] -= FATIGUE * (1 - age / PATIENCE)
+        places = [box]
+        for _ in range(count):
+            appeal[around(places[-1])] = -np.inf
+            row, column = divmod(int(appeal.argmax()), len(xs))
+            if appeal[row, column] > -np.inf:
+                places.append(np.array([xs[column], ys[row], *box[2:]]))
+        self._visited.extend(places[1:])
+        return places[1:]
+
+    def _next_window(self, frame: Floats, box: Floats, span: float) -> Floats:
+        """Every third window lies around the box; the others take the frame's parts in turn."""
+        call, self._calls = self._calls, self._calls + 1
+        reach = span - mean_side(box)
+        columns, rows = (max(math.ceil(length / reach - 0.01), 1) for length in frame)
+        if call % 3 == 0:
+            return box[:2].clip(np.minimum(reach, frame) / 2, frame - np.minimum(reach, frame) / 2)
+        row, column = divmod((call - call // 3 - 1) % (columns * rows), columns)
+        return frame * ((column + 0.5) / columns, (row + 0.5) / rows)

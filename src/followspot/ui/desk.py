@@ -65,7 +65,7 @@ class Desk:
             raise InputError("another clip has been opened meanwhile")
         return work
 
-    def start_export(self, work: Work, **choices: Any) -> None:
+    def start_export(self, work: Work, /, **choices: Any) -> None:
         with self._lock:
             if self.export and self.export.status in ("waiting", "writing"):
                 raise InputError("another export is being written; wait for it, or cancel it")

@@ -16,6 +16,7 @@ from followspot.tracks.model import Tracks, describe_spans
 from followspot.ui.messages import explain
 from followspot.ui.places import free_path
 from followspot.ui.work import Work
+from followspot.video import DamagedVideoError
 from followspot.video.writing import CONTAINERS
 
 CATALOGUE: dict[str, dict[str, Any]] = {
@@ -39,7 +40,7 @@ class _CancelledError(Exception):
 
 
 class Export:
-    """Waits for tracking to end, unless `as_is` accepts the frames that are tracked so far."""
+    """Waits for tracking to end, unless `as_is` stops it and accepts the frames that are tracked so far."""
 
     def __init__(
         self, work: Work, kind: str, suffix: str, targets: list[str], options: dict[str, Any], as_is: bool
@@ -55,7 +56,9 @@ class Export:
         self.path = free_path(work.file.path.parent, stem, suffix)
         self.id, self.status, self.share, self.notes = secrets.token_hex(4), "waiting", 0.0, list[str]()
         self._cancelled = threading.Event()
-        if not as_is:
+        if as_is:
+            work.stop()
+        else:
             work.tracking.resume()
         self._thread = threading.Thread(target=self._run, args=[work, kind, targets, options, as_is])
         self._thread.start()
@@ -92,7 +95,8 @@ class Export:
             if kind in FORMATS:
                 export(tracks, self.path, kind, video=work.video, **options)
             else:
-                unsure = render(work.video, tracks, self.path, kind, progress=self._note, **options)
+                with work.tracking.making_room():
+                    unsure = render(work.video, tracks, self.path, kind, progress=self._note, **options)
                 outcome = "it may be in view" if options.get("when_lost") == "box" else "the whole picture is hidden"
                 for name, spans in unsure.items():
                     self.notes.append(f"{name!r} is not found on frames {describe_spans(spans, 8)}, so {outcome} there")
@@ -100,7 +104,8 @@ class Export:
         except _CancelledError:
             self.status = "cancelled"
         except Exception as error:  # or the page would wait for ever
-            self.notes, self.status = [explain(error)], "failed"
+            is_kept = isinstance(error, DamagedVideoError) and self.path.exists()  # the frames up to the damage
+            self.notes, self.status = [explain(error)], "done" if is_kept else "failed"
 
     def _note(self, done: float, total: int | None) -> None:
         if self._cancelled.is_set():

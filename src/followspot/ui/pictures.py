@@ -1,5 +1,6 @@
 """The frames that the page shows. They come from the tracker's own reader, so they are the tracker's own pixels."""
 
+import copy
 import io
 import threading
 from contextlib import closing, suppress
@@ -13,11 +14,10 @@ from followspot.errors import InputError
 from followspot.video import Frame, Video
 from followspot.video.base import Frames
 
-_KEPT_PIXELS = 40 * 1920 * 1088
+_KEPT_PIXELS = 26 * 1920 * 1088
 _MOST_KEPT = 120
 _LONGEST_WALK = 40  # frames that are decoded through, as a seek would take longer
-_LEAD = 2  # a jump keeps this many earlier frames, which were decoded anyway
-_REST = 0.25  # seconds on one frame that count as having arrived
+_LEAD = 8  # a jump keeps this many earlier frames, most of which had to be decoded anyway
 _GLIMPSE_SIZE = 288, 162
 
 
@@ -26,33 +26,31 @@ class Viewer:
 
     def __init__(self, video: Video) -> None:
         self._video = video
-        self._room = min(max(_KEPT_PIXELS // (video.width * video.height), 2 * _LEAD + 2), _MOST_KEPT)
+        self._room = min(max(_KEPT_PIXELS // (video.width * video.height), 4), _MOST_KEPT)
         self._kept: dict[int, Frame] = {}
         self._keeping = threading.Lock()
         self._reading = threading.Lock()
         self._reading_back = threading.Lock()
         self._reader: Frames | None = None
         self._next = self._place = 0
-        self._timer: threading.Timer | None = None
 
     def frame(self, index: int) -> Frame:
         self._place = index
         if index not in self._kept and index + 1 in self._kept:
             self._read_back(index + 1)
+        if kept := self._kept.get(index):
+            return kept
         with self._reading:
             return self._kept.get(index) or self._read_to(index)
 
     def expect_steps_back(self, index: int) -> None:
-        """Decodes earlier frames while the user looks at this one, since going backwards costs a seek."""
+        """Going backwards costs a seek, so it is made while the frames that are kept last."""
         first = index
         while first - 1 in self._kept:
             first -= 1
-        if first and index - first < self._room // 2 and not self._reading_back.locked():
-            if self._timer:
-                self._timer.cancel()
-            is_stepping_back = index + _LEAD + 1 in self._kept
-            self._timer = threading.Timer(0 if is_stepping_back else _REST, self._read_back, [first])
-            self._timer.start()
+        is_going_back = index + 3 in self._kept  # the page asks for no more than one frame ahead
+        if first and is_going_back and index - first < self._room // 2 and not self._reading_back.locked():
+            threading.Thread(target=self._read_back, args=[first], name="followspot-page-earlier").start()
 
     def close(self) -> None:
         with self._reading:
@@ -76,12 +74,13 @@ class Viewer:
     def _read_back(self, stop: int) -> None:
         with self._reading_back, suppress(InputError):  # damage is reported when that frame is asked for
             if stop - 1 not in self._kept and abs(self._place - stop) < self._room:
-                start = self._place - self._room + 2 * _LEAD
+                start = self._place - self._room + 3
                 with closing(self._video.frames(min(start, stop - 1), stop)) as frames:
                     for frame in frames:
                         self._keep(frame)
 
     def _keep(self, frame: Frame) -> None:
+        frame = copy.deepcopy(frame)  # a decoder's frame would keep all of that decoder's buffers alive
         with self._keeping:
             self._kept[frame.index] = frame
             if len(self._kept) > self._room:

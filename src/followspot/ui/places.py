@@ -4,6 +4,7 @@ import filecmp
 import hashlib
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -52,9 +53,13 @@ def demo_clip() -> Path:
 
 def suggestions() -> list[Path]:
     """The newest videos in the folder that the command was started in, and among those handed over before."""
-    folders = filter(Path.is_dir, {Path.cwd(), own_folder()})
-    files = [file for folder in folders for file in folder.iterdir() if file.suffix.lower() in _VIDEO_SUFFIXES]
-    return sorted(filter(Path.is_file, files), key=lambda file: -file.stat().st_mtime)[:_MOST_LISTED]
+    times = {}
+    for folder in Path(), own_folder():
+        with suppress(OSError):
+            for file in folder.absolute().iterdir():
+                if file.suffix.lower() in _VIDEO_SUFFIXES and file.name[0] != "." and file.is_file():
+                    times[file] = file.stat().st_mtime
+    return sorted(times, key=lambda file: -times[file])[:_MOST_LISTED]
 
 
 def _numbered(folder: Path, stem: str, suffix: str) -> Iterator[Path]:

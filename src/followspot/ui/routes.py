@@ -125,12 +125,12 @@ def _download(request: Request) -> Response:
 
 
 async def _upload(request: Request) -> Response:
-    name = Path(request.query_params.get("name", "")).name.strip(". \0") or "video"
+    name = Path(request.query_params.get("name", "").replace("\0", "")).name.strip(". ") or "video"
     if name.lower().endswith(".json"):
         raise InputError("a project finds its video by its own place, so paste its path instead")
     places.own_folder().mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(".partial", dir=places.own_folder()) as scratch:
-        upload = Path(scratch, name.replace("\0", ""))
+        upload = Path(scratch, name)
         try:
             with upload.open("wb") as file:
                 async for chunk in request.stream():
@@ -139,8 +139,8 @@ async def _upload(request: Request) -> Response:
         except ClientDisconnect:
             return Response(status_code=400)
         except InputError as error:
-            raise InputError(str(error).replace(str(upload), upload.name)) from None
-        kept = await run_in_threadpool(places.keep_upload, upload, upload.name)
+            raise InputError(str(error).replace(str(upload), name)) from None
+        kept = await run_in_threadpool(places.keep_upload, upload, name)
     await run_in_threadpool(request.app.state.desk.open, str(kept))
     return _json({})
 

@@ -1,7 +1,9 @@
 """Starting the server, on this machine's loopback address only."""
 
+import ctypes
 import errno
 import os
+import platform
 import socket
 import threading
 import webbrowser
@@ -16,12 +18,16 @@ from followspot.ui.guard import Guard
 from followspot.ui.routes import make_app
 
 _HOST = "127.0.0.1"
+_M_ARENA_MAX = -8  # from malloc.h
 
 
 def serve(
     video: str | None, *, port: int, fps: float | None, opens_browser: bool, announce: Callable[[str], None]
 ) -> None:
     """Runs until Ctrl-C. Port 0 is any free one. `announce` gets the address once it can be used."""
+    if platform.libc_ver()[0] == "glibc":
+        # Every seek starts new threads. With a heap for each, the frames that they free would never be used again.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     with _listen(port) as listener:
         desk = Desk()
         if video is not None:

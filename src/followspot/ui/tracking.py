@@ -2,8 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -105,6 +105,17 @@ class Tracking:
                     rows.status = "waiting"
             self._start_waiting()
 
+    @contextmanager
+    def making_room(self) -> Iterator[None]:
+        """Starts one run at a time, for as long as an encoder needs the memory."""
+        usual, self._most_runs = self._most_runs, 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._most_runs = usual
+                self._start_waiting()
+
     def _cancel(self, job: _Job) -> None:
         job.is_cancelled = True
         self._jobs.remove(job)
@@ -116,7 +127,8 @@ class Tracking:
         for rows in self._wanted:
             if rows.status == "waiting":
                 groups.setdefault(_company(rows), []).append(rows)
-        for members in list(groups.values())[::-1][: self._most_runs - len(self._jobs)]:  # newest target first
+        room = max(self._most_runs - len(self._jobs), 0)
+        for members in list(groups.values())[::-1][:room]:  # newest target first
             for rows in members:
                 rows.status = "running"
             self._jobs.append(job := _Job(members))

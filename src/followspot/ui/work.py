@@ -3,6 +3,7 @@
 import base64
 import secrets
 import threading
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,8 @@ class Work:
         self.video, self.viewer, self.file = video, viewer, file
         self.tracking = Tracking(video, self._on_run_end)
         self._failures: list[str] = []
+        if video.is_cut_short:
+            self._failures.append(f"the file is cut short, so only its first {video.count} frames can be used")
         self._times = np.array(video.times, np.float64)
         self._lock = threading.RLock()
         self._changes = Changes()
@@ -44,7 +47,7 @@ class Work:
                 part.restore(track)
         self._show(self.plan, rows)
 
-    def edit(self, change: Any) -> None:
+    def edit(self, change: Callable[[Plan], Plan]) -> None:
         """`change` makes a plan from the present one. It counts only once it is on the disk."""
         with self._lock:
             old = self.plan

@@ -39,7 +39,12 @@ const GROUPS = {
     pan: { mouse: "Shift-drag or right-drag", text: "Pan the picture" },
   },
   Targets: {
-    add: { keys: ["T"], text: "Draw a new target", run: () => toggleDrawing("add"), isOn: () => page.drawing === "add" },
+    add: {
+      keys: ["T"],
+      text: "Draw a new target",
+      run: () => toggleDrawing("add"),
+      isOn: () => page.drawing === "add",
+    },
     redraw: {
       keys: ["R"],
       text: "Redraw the box on this frame",
@@ -146,8 +151,9 @@ function keyOf(event) {
 }
 
 addEventListener("keydown", (event) => {
-  if (!page.clip || document.querySelector("dialog[open]") || event.target.matches("input, select")) return;
-  if (event.key === " " && event.target.matches("button")) return; // reached with Tab
+  if (!page.clip || document.querySelector("dialog[open]")) return;
+  const focus = event.target.closest("dialog") ? document.body : event.target; // a closed dialog keeps it a moment
+  if (focus.matches("input, select") || (event.key === " " && focus.matches("button"))) return;
   const action = Object.values(ACTIONS).find(({ keys }) => keys?.includes(keyOf(event)));
   if (!action) return;
   event.preventDefault();
@@ -158,7 +164,10 @@ addEventListener("keydown", (event) => {
 addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur(), { capture: true });
 
 const forKeyboard = (keys) => (navigator.platform.startsWith("Mac") ? keys.replace("Ctrl", "⌘") : keys);
-const buttons = [...document.querySelectorAll("[data-action]")].map((button) => [button, ACTIONS[button.dataset.action]]);
+const buttons = [...document.querySelectorAll("[data-action]")].map((button) => [
+  button,
+  ACTIONS[button.dataset.action],
+]);
 for (const [button, { run, text, keys }] of buttons) {
   Object.assign(button, { onclick: () => run(), title: `${text} (${forKeyboard(keys[0])})` });
 }
@@ -172,7 +181,11 @@ events.addEventListener("paint", () => {
 
 for (const [title, actions] of Object.entries(GROUPS)) {
   const lines = Object.values(actions).map(({ text, keys, mouse }) => {
-    const shown = mouse ? [mouse] : forKeyboard(keys[0]).split(" ").map((key) => make("kbd", {}, key));
+    const shown = mouse
+      ? [mouse]
+      : forKeyboard(keys[0])
+          .split(" ")
+          .map((key) => make("kbd", {}, key));
     return make("div", { className: "line" }, text, make("span", { className: "keys" }, ...shown));
   });
   $("shortcuts").append(make("section", {}, make("h2", {}, title), ...lines));

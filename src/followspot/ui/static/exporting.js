@@ -2,7 +2,7 @@
 
 import { $, make, setText } from "./dom.js";
 import { events, page } from "./model.js";
-import { attempt, command } from "./server.js";
+import { attempt, command, refresh } from "./server.js";
 
 const KINDS = {
   csv: ["CSV", "Spreadsheets, Python, R"],
@@ -32,11 +32,14 @@ const OPTIONS = {
   zoom: { text: "Zoom" },
   steadiness: { text: "Steadiness, seconds" },
 };
+const ENDINGS = { done: "Export ready", failed: "Export failed" };
 const form = $("export-form");
 const isBusy = () => ["waiting", "writing"].includes(page.export?.status);
-let dismissed; // an export that no longer matches what the window says
+let seen; // the last export whose outcome has been on the screen
+let dismissed; // one that no longer matches what the window says
 
-export function showExport() {
+export async function showExport() {
+  await refresh(); // a name that was just typed may still be on its way
   if (!form.elements.kind) {
     for (const [value, { group }] of Object.entries(page.about.exports)) {
       const [title, note] = KINDS[value] ?? [value, ""];
@@ -44,8 +47,9 @@ export function showExport() {
       $(`kinds-${group}`).append(make("label", {}, input, make("b", {}, title), make("small", {}, note)));
     }
   }
-  showKind();
   $("export-dialog").showModal();
+  showKind();
+  $("start-export").focus();
 }
 
 function showKind() {
@@ -60,6 +64,7 @@ function showKind() {
     return make("label", { className: "check" }, input, dot, label);
   };
   $("export-targets").replaceChildren(...page.targets.map(targetChoice));
+  $("export-targets").querySelector(":checked")?.scrollIntoView({ block: "nearest" });
   const fileType = { text: "File type", choices: Object.fromEntries(suffixes.map((suffix) => [suffix, suffix])) };
   $("export-options").replaceChildren(
     ...(suffixes.length > 1 ? [field("suffix", suffixes[0], fileType)] : []),
@@ -68,7 +73,7 @@ function showKind() {
   $("start-export").textContent = `Export ${(KINDS[kind] ?? [kind])[0]}`;
   $("as-is").firstChild.checked = false;
   $("export-problem").textContent = "";
-  if (!isBusy()) dismissed = page.export?.id;
+  dismissed = seen;
   update();
 }
 
@@ -100,6 +105,11 @@ function update() {
   $("start-export").disabled = isBusy();
   const isShown = page.export && page.export.id !== dismissed && page.export.status !== "cancelled";
   $("export-result").hidden = !isShown;
+  if (!isBusy() && $("export-dialog").open) seen = page.export?.id;
+  const news = isBusy()
+    ? `Exporting ${Math.floor(page.export.share * 100)}%`
+    : isShown && seen !== page.export.id && ENDINGS[page.export.status];
+  setText($("export"), news || "Export…");
   if (!isShown) return;
   const { id, status, share, path, notes } = page.export;
   const words = { waiting: "Finishing the tracking…", writing: "Writing…", done: "Saved as", failed: "Not exported" };

@@ -102,7 +102,11 @@ stage.onpointerup = async () => {
   const draft = drag?.draft;
   drag = null;
   if (!draft?.box) return;
-  if (toStage(draft.box).slice(2).every((side) => side >= 2)) {
+  if (
+    toStage(draft.box)
+      .slice(2)
+      .every((side) => side >= 2)
+  ) {
     page.drawing = null;
     await attempt(draft.target ? "correct" : "add", draft);
   }

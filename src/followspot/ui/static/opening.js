@@ -10,10 +10,18 @@ let task = null; // {text, share, cancel} while the server has not answered
 export async function showOpen() {
   $("open-problem").textContent = "";
   if (!dialog.open) dialog.showModal();
-  const { folder, suggestions } = await request("api/about").then((response) => response.json(), () => page.about);
+  const { folder, suggestions } = await request("api/about").then(
+    (response) => response.json(),
+    () => page.about,
+  );
   $("own-folder").textContent = folder;
   const buttonFor = ({ name, path }) =>
-    make("button", { className: "plain", title: path, onclick: () => openPath(path) }, icon("film"), make("span", {}, name));
+    make(
+      "button",
+      { className: "plain", title: path, onclick: () => openPath(path) },
+      icon("film"),
+      make("span", {}, name),
+    );
   $("suggestions").replaceChildren(...suggestions.map(buttonFor));
 }
 

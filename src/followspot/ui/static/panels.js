@@ -13,12 +13,12 @@ events.addEventListener("clip", () => {
   document.body.classList.add("has-clip");
   document.title = `${name} · followspot`;
   $("clip-name").textContent = name;
-  const timing = hasTimes && fps ? `${Number(fps.toFixed(2))} fps · ${clock(times.at(-1) + 1 / fps, 0)}` : `${count} images`;
+  const timing =
+    hasTimes && fps ? `${Number(fps.toFixed(2))} fps · ${clock(times.at(-1) + 1 / fps, 0)}` : `${count} images`;
   $("clip-facts").textContent = `${width} × ${height} · ${timing}`;
   $("saved").title = project;
   $("last-frame").textContent = `/ ${count - 1}`;
   $("tracker").replaceChildren(...page.about.trackers.map((name) => new Option(name)));
-  $("tracker-choice").hidden = page.about.trackers.length < 2;
 });
 
 events.addEventListener("state", async () => {
@@ -58,10 +58,14 @@ function hintFor(target, frame, doubts) {
   if (page.drawing === "add") return ["Drag a box around the new target. Esc cancels.", true];
   if (page.drawing) return [`Drag a new box around ${target.label}. Esc cancels.`, true];
   if (drawingMode() === "correct") {
-    const advice = state === "lost" ? "Drag a box around it, or press A if it is not in view." : "If it is back, drag a box around it.";
+    const advice =
+      state === "lost"
+        ? "Drag a box around it, or press A if it is not in view."
+        : "If it is back, drag a box around it.";
     return [`${target.label} is ${state} here. ${advice}`, state === "lost" && !page.isPlaying];
   }
-  if (state === "doubtful") return [`The tracker is unsure of ${target.label} here. If the box is off, drag it into place.`];
+  if (state === "doubtful")
+    return [`The tracker is unsure of ${target.label} here. If the box is off, drag it into place.`];
   const next = doubts ? "Press N for the next doubtful stretch." : "Press Space to watch, then export.";
   return [`Move a box to correct it, or drag a new one to add a target. ${next}`];
 }
@@ -103,7 +107,11 @@ function itemFor(target) {
     if (key === "Escape") name.value = target.isUnnamed ? "" : target.name;
     if (["Escape", "Enter"].includes(key) && !isComposing) name.blur();
   };
-  const remove = make("button", { className: "plain", ariaLabel: "Remove target", title: "Remove this target" }, icon("bin"));
+  const remove = make(
+    "button",
+    { className: "plain", ariaLabel: "Remove target", title: "Remove this target" },
+    icon("bin"),
+  );
   remove.onclick = () => attempt("remove", { target: target.id });
   return make("li", { onclick: () => select(target.id) }, make("i", { className: "dot" }), name, make("span"), remove);
 }
@@ -116,14 +124,19 @@ export function startRenaming() {
 $("numbers").append(...["x", "y", "width", "height"].flatMap((name) => [make("dt", {}, name), make("dd")]));
 function showNumbers(box) {
   $("here").hidden = $("targets").hidden = !selected();
-  $("numbers").querySelectorAll("dd").forEach((cell, place) => setText(cell, box ? box[place].toFixed(1) : "–"));
+  $("numbers")
+    .querySelectorAll("dd")
+    .forEach((cell, place) => setText(cell, box ? box[place].toFixed(1) : "–"));
 }
 
 function showTracking({ running, share, speed, tracker }) {
   const isFinished = page.targets.every((target) => target.finished);
   const percent = `${Math.floor(share * 100)}%`;
   const progress = running ? `Tracking ${percent} · ${Math.round(speed)} frames/s` : "Stopped before the end";
-  setText($("tracking-text"), !page.targets.length ? "" : isFinished ? `All ${page.clip.count} frames are tracked` : progress);
+  setText(
+    $("tracking-text"),
+    !page.targets.length ? "" : isFinished ? `All ${page.clip.count} frames are tracked` : progress,
+  );
   $("glimpse").hidden = $("tracking-share").hidden = !running;
   $("tracking-share").value = share;
   $("tracking").dataset.status = running ? "running" : isFinished ? "finished" : "stopped";

@@ -51,7 +51,10 @@ function exactPicture(index) {
   if (cache.size > clamp(KEPT_PIXELS / (page.clip.width * page.clip.height), 3, 30)) {
     const [farthest] = [...cache.keys()].sort((a, b) => Math.abs(b - page.frame) - Math.abs(a - page.frame));
     if (farthest !== index) {
-      cache.get(farthest).then((bitmap) => bitmap !== page.shown?.bitmap && bitmap.close(), () => {});
+      cache.get(farthest).then(
+        (bitmap) => bitmap !== page.shown?.bitmap && bitmap.close(),
+        () => {},
+      );
       cache.delete(farthest);
     }
   }

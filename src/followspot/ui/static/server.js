@@ -14,7 +14,9 @@ export async function request(address, options) {
     throw new Error("the server does not answer");
   });
   if (response.ok) return response;
-  throw new Error(response.status === 400 ? (await response.json()).error : `the server said: ${await response.text()}`);
+  throw new Error(
+    response.status === 400 ? (await response.json()).error : `the server said: ${await response.text()}`,
+  );
 }
 
 /** One at a time, so that edits and states arrive in the order they were made. */
@@ -33,8 +35,8 @@ async function fetchState() {
   $("offline").hidden = text !== null;
   if (text !== null && text !== lastState) {
     absorb(JSON.parse((lastState = text)));
-    const isNews = before?.id === page.work?.id && page.work?.failures.length > before?.failures.length;
-    if (isNews) toast(page.work.failures.at(-1));
+    const told = before?.id === page.work?.id ? before?.failures.length : 0;
+    if (page.work?.failures.length > told) toast(page.work.failures.at(-1));
   }
   const isBusy = page.work?.running || page.opening || ["waiting", "writing"].includes(page.export?.status);
   timer = setTimeout(refresh, isBusy && text !== null ? BUSY_PAUSE : IDLE_PAUSE);

@@ -38,7 +38,11 @@ function marksOn(frame) {
   const marks = page.targets.map((target) => {
     const draft = here.findLast((draft) => draft.target === target.id);
     const trail = [];
-    for (let past = frame; !draft && past > frame - TRAIL && target.box(past) && target.state(past) !== "lost"; past--) {
+    for (
+      let past = frame;
+      !draft && past > frame - TRAIL && target.box(past) && target.state(past) !== "lost";
+      past--
+    ) {
       trail.push(target.box(past));
     }
     const isLost = !draft && target.state(frame) === "lost";
@@ -65,14 +69,22 @@ function drawTrail(context, { trail, colour }, view) {
 
 function drawBox(context, { colour, label, isLost, isSelected }, [x, y, w, h]) {
   context.setLineDash(isLost ? [6, 5] : []);
-  for (const [strokeStyle, lineWidth] of [["#0007", 4], [colour, 2]]) {
+  for (const [strokeStyle, lineWidth] of [
+    ["#0007", 4],
+    [colour, 2],
+  ]) {
     Object.assign(context, { strokeStyle, lineWidth });
     context.strokeRect(x, y, w, h);
   }
   context.setLineDash([]);
   if (isSelected && Math.min(w, h) > 16) {
     Object.assign(context, { fillStyle: "#fff", strokeStyle: "#000a", lineWidth: 1 });
-    for (const [left, top] of [[x, y], [x + w, y], [x, y + h], [x + w, y + h]]) {
+    for (const [left, top] of [
+      [x, y],
+      [x + w, y],
+      [x, y + h],
+      [x + w, y + h],
+    ]) {
       context.fillRect(left - 3.5, top - 3.5, 7, 7);
       context.strokeRect(left - 3.5, top - 3.5, 7, 7);
     }

@@ -27,8 +27,9 @@ events.addEventListener("paint", () => {
   const isOutOfView = page.frame + 1 < first || page.frame > first + length;
   if (page.frame !== lastFrame && isOutOfView) look(page.frame - length / 2, length);
   lastFrame = page.frame;
-  const height = Math.max(page.targets.length, 2) * LANE;
-  lanes.style.height = lanesWindow.style.height = `${height}px`;
+  $("all-lanes").style.height = `${Math.max(page.targets.length, 2) * LANE}px`;
+  const height = lanesWindow.clientHeight; // the canvas covers only the lanes in view
+  lanes.style.height = `${height}px`;
   if (page.selectedId !== lastSelected) {
     const top = page.targets.findIndex((target) => target.id === page.selectedId) * LANE;
     lanesWindow.scrollTop = clamp(lanesWindow.scrollTop, top + LANE - lanesWindow.clientHeight, top);
@@ -42,7 +43,9 @@ function drawRuler(context) {
   const { times, hasTimes } = page.clip;
   const last = Math.ceil(first + length) - 1;
   const span = hasTimes ? times[last] - times[Math.floor(first)] : length;
-  const steps = hasTimes ? [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800] : [1, 2, 5, 10, 20, 50, 100, 200, 500];
+  const steps = hasTimes
+    ? [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800]
+    : [1, 2, 5, 10, 20, 50, 100, 200, 500];
   const wanted = (span * 80) / width();
   const step = steps.find((step) => step >= wanted) ?? steps.at(-1) * 2 * Math.ceil(wanted / steps.at(-1) / 2);
   const tickOf = (frame) => Math.floor((hasTimes ? times[frame] + 0.0005 : frame) / step);
@@ -74,12 +77,17 @@ function drawLanes(context, height) {
     context.fillText(text, GUTTER + (width() - context.measureText(text).width) / 2, height / 2 + 2);
   }
   page.targets.forEach((target, place) => {
-    const [top, middle] = [place * LANE, place * LANE + (LANE - GAP) / 2];
+    const top = place * LANE - lanesWindow.scrollTop;
+    if (top < -LANE || top > height) return;
+    const middle = top + (LANE - GAP) / 2;
     const isSelected = target.id === page.selectedId;
     context.fillStyle = target.colour;
     context.fillRect(14, middle - 4, 8, 8);
-    Object.assign(context, { fillStyle: isSelected ? colours.text : colours.dim, font: `${isSelected ? 600 : 400} 13px ${FONT}` });
-    let label = target.label;
+    Object.assign(context, {
+      fillStyle: isSelected ? colours.text : colours.dim,
+      font: `${isSelected ? 600 : 400} 13px ${FONT}`,
+    });
+    let label = target.label.slice(0, 40);
     while (context.measureText(label).width > GUTTER - 38) label = `${label.slice(0, -2)}…`;
     context.fillText(label, 30, middle + 4.5);
     context.drawImage(stripOf(target), GUTTER, top, width(), LANE - GAP);
@@ -100,8 +108,10 @@ function stripOf(target) {
   const [columns, height] = [width(), LANE - GAP];
   const canvas = strips.get(target)?.canvas ?? document.createElement("canvas");
   const context = Object.assign(canvas, { width: columns, height }).getContext("2d");
-  const fill = (fillStyle, globalAlpha, ...area) => Object.assign(context, { fillStyle, globalAlpha }).fillRect(...area);
+  const fill = (fillStyle, globalAlpha, ...area) =>
+    Object.assign(context, { fillStyle, globalAlpha }).fillRect(...area);
   fill(colours.well, 1, 0, 0, columns, height);
+  let before = null; // the line's height in the last column
   for (let x = 0; x < columns; x++) {
     const from = Math.floor(frameAt(GUTTER + x));
     let [rank, confidence] = [WORST_FIRST.length, 1];
@@ -115,16 +125,18 @@ function stripOf(target) {
     else if (state === "absent") for (let y = -(x % 8); y < height; y += 8) fill("#565c6e", 1, x, y, 1, 3);
     else if (state) {
       fill(target.colour, 0.22, x, top, 1, height);
-      fill(target.colour, 1, x, top - 1, 1, 2);
+      fill(target.colour, 1, x, Math.min(top, before ?? top) - 1, 1, Math.abs(top - (before ?? top)) + 2);
     }
+    before = ["tracked", "given"].includes(state) ? top : null;
   }
   strips.set(target, { key, canvas });
   return canvas;
 }
 
+lanesWindow.onscroll = repaint;
 for (const canvas of [ruler, lanes]) {
   canvas.onpointerdown = (event) => {
-    const target = canvas === lanes && page.targets[Math.floor(event.offsetY / LANE)];
+    const target = canvas === lanes && page.targets[Math.floor((event.offsetY + lanesWindow.scrollTop) / LANE)];
     if (target) select(target.id);
     if (event.button !== 0 || event.offsetX < GUTTER - 8) return;
     canvas.setPointerCapture(event.pointerId);
@@ -140,7 +152,10 @@ for (const canvas of [ruler, lanes]) {
   const onWheel = (event) => {
     if (event.offsetX < GUTTER) return; // over the names, the wheel scrolls the lanes
     event.preventDefault();
-    const [fixed, count] = [frameAt(event.offsetX), clamp(length * Math.exp(event.deltaY * 0.003), 20, page.clip.count)];
+    const [fixed, count] = [
+      frameAt(event.offsetX),
+      clamp(length * Math.exp(event.deltaY * 0.003), 20, page.clip.count),
+    ];
     look(fixed - ((fixed - first) * count) / length + (event.deltaX * count) / width(), count);
   };
   canvas.addEventListener("wheel", onWheel, { passive: false });

@@ -1,0 +1,130 @@
+"""Times the page in Chromium on ten minutes of 1080p, and prints each figure beside its target. For Linux.
+
+python benchmarks/page.py [FOLDER]     # FOLDER keeps the clip, about 600 MB, for the next run
+"""
+
+import random
+import re
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from end_to_end import Clip, measure, show
+from playwright.sync_api import Page
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+
+from chromium import answered, drag, go_to, launched, served, wait_for_frame
+
+SIZE = 1920, 1080
+TRACKED = 3000  # frames
+
+# From the user's input until the exact frame has been drawn.
+TIME_MOVE = """([frame, key]) => new Promise((resolve) => {
+    const [stage, input] = ["stage", "frame"].map((id) => document.getElementById(id));
+    const started = performance.now();
+    new MutationObserver((_, observer) => {
+        if (stage.dataset.frame != frame || stage.dataset.exact != "true") return;
+        observer.disconnect();
+        setTimeout(() => resolve(performance.now() - started));
+    }).observe(stage, {attributes: true});
+    if (key) document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+    else Object.assign(input, {value: frame}).dispatchEvent(new Event("change"));
+})"""
+TIME_TRACKING = """async (least) => {
+    const {events, page} = await import("./model.js");
+    const started = performance.now();
+    const news = () => new Promise((wake) => events.addEventListener("state", wake, {once: true}));
+    while (!page.targets[0].state(least)) await news();
+    let frames = least;
+    while (page.targets[0].state(frames)) frames++;
+    return frames / (performance.now() - started) * 1000;
+}"""
+
+
+def show_times(name: str, times: list[float], target: str) -> None:
+    spread = (
+        f"9 in 10 within {statistics.quantiles(times, n=10, method='inclusive')[-1]:.0f} ms, worst {max(times):.0f} ms"
+    )
+    show(f"{name}, median", statistics.median(times), "ms", target, spread)
+
+
+def moving(page: Page, frames: int) -> None:
+    jumps = []
+    for frame in random.Random(0).sample(range(frames), 30):
+        jumps.append(page.evaluate(TIME_MOVE, [frame, None]))
+        time.sleep(1)
+    show_times("A jump", jumps, "under 300")
+    for name, key, step in ("forwards", "ArrowRight", 1), ("backwards", "ArrowLeft", -1):
+        go_to(page, start := 5100 + 2000 * step)
+        time.sleep(1)
+        steps = []
+        for count in range(1, 81):
+            steps.append(page.evaluate(TIME_MOVE, [start + step * count, key]))
+            time.sleep(0.1)
+        show_times(f"A step {name}, ten a second", steps, "under 50")
+
+
+def draw(page: Page, clip: Clip, shift: int = 0) -> None:
+    x, y, w, h = map(float, clip.box.split(","))
+    drag(page, (x + shift, y), (x + shift + w, y + h), SIZE)
+
+
+def tracking(page: Page, clip: Clip) -> None:
+    go_to(page, 0)
+    draw(page, clip)
+    speed = page.evaluate(TIME_TRACKING, TRACKED)
+    with answered(page):
+        page.keyboard.press("s")
+    long, short = (measure(clip.track("--end", end), 1) for end in (TRACKED, 0))
+    command = TRACKED / (long.seconds - short.seconds)
+    show("Tracking, against the command", speed / command, "x", "at least 0.8", f"{speed:.0f} / {command:.0f} fps")
+
+
+def busy(page: Page, clip: Clip) -> None:
+    """Three more targets are drawn during a render, and the user looks around."""
+    page.keyboard.press("e")
+    page.click(".cards >> text=Boxes")
+    page.check("#as-is input")
+    page.click("#start-export")
+    page.keyboard.press("Escape")
+    for place in range(1, 4):
+        go_to(page, 4000 * place)
+        page.keyboard.press("t")
+        draw(page, clip, 200 * place)
+    for frame in range(1100, clip.frames, 3000):
+        go_to(page, frame)
+        time.sleep(3)
+
+
+def peak_megabytes(process: int) -> float:
+    match = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
+    assert match
+    return int(match[1]) * 1024 / 1e6
+
+
+def main(folder: Path, scratch: Path) -> None:
+    clip = Clip(folder, *SIZE, 72)
+    (link := scratch / clip.path.name).symlink_to(clip.path)  # so that no project is left from an earlier run
+    with launched() as browser:
+        page = browser.new_page(viewport={"width": 1440, "height": 900})
+        page.set_default_timeout(120_000)
+        started = time.perf_counter()
+        with served(scratch, link) as (server, address):
+            page.goto(address)
+            wait_for_frame(page, 0)
+            show("From the command to the first frame", time.perf_counter() - started, "s", "under 2")
+            moving(page, clip.frames)
+            tracking(page, clip)
+            show("The server's peak memory", peak_megabytes(server.pid), "MB", "under 600")
+            busy(page, clip)
+            show("  then with more targets and a render at once", peak_megabytes(server.pid), "MB", "under 600")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as clips, tempfile.TemporaryDirectory() as home:
+        kept = Path(sys.argv[1] if sys.argv[1:] else clips).absolute()
+        kept.mkdir(parents=True, exist_ok=True)
+        main(kept, Path(home))

@@ -72,6 +72,10 @@ class Video(ABC):
                     return frame
         raise self.no_such_frame(index)
 
+    def key_before(self, index: int) -> int:
+        """The last frame up to `index` that can be read without decoding earlier ones."""
+        return index
+
     def frame_at(self, seconds: float) -> int:
         """The frame that a player shows at this time."""
         times: Sequence[Any] = self.times

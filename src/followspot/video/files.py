@@ -77,6 +77,10 @@ class VideoFile(DecodedVideo):
     def times(self) -> Sequence[float | None]:
         return self._timeline.times
 
+    def key_before(self, index: int) -> int:
+        keys = self._timeline.keys
+        return keys[bisect_right(keys, index) - 1]
+
     def _forwards(self, start: int, stop: int | None) -> Frames:
         with ExitStack() as stack:
             yield from self._stretch(start, stop, cache(lambda: self._open_for_seeking(stack)))

@@ -210,6 +210,16 @@ def test_any_order_of_frames_shows_the_trackers_pixels(clip, monkeypatch):
     assert viewer.frame(59).index == 59
 
 
+def test_scrubbing_settles_for_a_key_frame_only_where_the_frame_is_slow_to_get(clip, monkeypatch):
+    monkeypatch.setattr(pictures, "_QUICK_PIXELS", 3 * 192 * 128)
+    video = followspot.open_video(clip)
+    viewer, key = pictures.Viewer(video), video.key_before(30)
+    assert 0 < key < 30 and video.key_before(key + 8) == key
+    assert [viewer.within_reach(key + offset) for offset in (3, 6)] == [key + 3, key]
+    viewer.frame(key + 6)
+    assert [viewer.within_reach(key + offset) for offset in (5, 8)] == [key + 5, key + 8]
+
+
 @pytest.mark.parametrize(
     ("edit", "details", "message"),
     [

@@ -16,8 +16,9 @@ from followspot.video.base import Frames
 
 _KEPT_PIXELS = 26 * 1920 * 1088
 _MOST_KEPT = 120
-_LONGEST_WALK = 40  # frames that are decoded through, as a seek would take longer
+_SEEK_COST = 20  # in frames
 _LEAD = 8  # a jump keeps this many earlier frames, most of which had to be decoded anyway
+_QUICK_PIXELS = 20 * 1920 * 1088  # what can be decoded without the hand on the timeline noticing
 _GLIMPSE_SIZE = 288, 162
 
 
@@ -43,6 +44,13 @@ class Viewer:
         with self._reading:
             return self._kept.get(index) or self._read_to(index)
 
+    def within_reach(self, index: int) -> int:
+        """For scrubbing: this frame if it is quick to get, and otherwise the key frame before it."""
+        key = self._video.key_before(index)
+        start = self._next if self._can_walk_to(index) else key
+        is_quick = index in self._kept or (index - start) * self._video.width * self._video.height <= _QUICK_PIXELS
+        return index if is_quick else key
+
     def expect_steps_back(self, index: int) -> None:
         """Going backwards costs a seek, so it is made while the frames that are kept last."""
         first = index
@@ -58,14 +66,22 @@ class Viewer:
             if self._reader:
                 self._reader.close()
 
+    def _can_walk_to(self, index: int) -> bool:
+        """A seek costs some frames' time to start, and then goes about twice as fast as walking."""
+        if self._reader is None or index < self._next:
+            return False
+        return index - self._next <= _SEEK_COST or index - self._next <= (index - self._video.key_before(index)) // 2
+
     def _read_to(self, index: int) -> Frame:
-        if self._reader is None or not 0 <= index - self._next <= _LONGEST_WALK:
+        if self._reader is None or not self._can_walk_to(index):
             if self._reader:
                 self._reader.close()
-            self._reader = self._video.frames(index - _LEAD)
+            # The first frame is shown before the file is indexed.
+            self._reader = self._video.frames(max(index - _LEAD, self._video.key_before(index)) if index else 0)
         reader, self._reader = self._reader, None  # one that fails is not used again
         for frame in reader:
-            self._keep(frame)
+            if index - frame.index <= _LEAD:
+                self._keep(frame)
             if frame.index == index:
                 self._reader, self._next = reader, index + 1
                 return frame

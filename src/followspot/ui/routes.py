@@ -96,11 +96,13 @@ def _state(request: Request) -> Response:
 
 def _frame(request: Request) -> Response:
     viewer = request.app.state.desk.current(request.path_params["work"]).viewer
-    frame = viewer.frame(request.path_params["index"])
+    index = request.path_params["index"]
+    frame = viewer.frame(viewer.within_reach(index) if _number(request, "scrubbing", 0) else index)
+    headers = {"Frame": str(frame.index)}
     if width := _number(request, "width", 0):
-        return Response(pictures.quick(frame, width), media_type="image/jpeg")
+        return Response(pictures.quick(frame, width), headers=headers, media_type="image/jpeg")
     viewer.expect_steps_back(frame.index)
-    return Response(pictures.exact(frame), media_type="image/bmp")
+    return Response(pictures.exact(frame), headers=headers, media_type="image/bmp")
 
 
 def _first_frame(request: Request) -> Response:

@@ -15,7 +15,7 @@ export const page = {
   targets: [],
   selectedId: null,
   frame: 0, // the one asked for
-  shown: null, // {index, bitmap, isExact}: the one on the screen, to which boxes and edits belong
+  shown: null, // {index, bitmap, isExact, asked}: the one on the screen, to which boxes and edits belong
   isPlaying: false,
   drawing: null, // "add" or "correct", if the user has said what the next box is
 };

@@ -24,7 +24,7 @@ events.addEventListener("clip", () => {
 events.addEventListener("state", async () => {
   if (!page.work?.running || isGlimpsing) return;
   isGlimpsing = true;
-  const bitmap = await picture("glimpse").catch(() => null);
+  const { bitmap } = await picture("glimpse").catch(() => ({}));
   isGlimpsing = false;
   if (!bitmap) return;
   const { width, height } = $("glimpse");

@@ -6,9 +6,11 @@ import { picture } from "./server.js";
 
 const KEPT_PIXELS = 8 * 1920 * 1080;
 const MOST_SKIPPED = 4; // frames; a slow machine plays slower rather than seeking all the time
-let exact = new Map(); // promises of bitmaps, by frame
+const REST = 200; // milliseconds
+let exact = new Map(); // promises of pictures, by frame
 let isLoading = false;
 let isScrubbing = false;
+let restTimer;
 let direction = 1;
 let playhead; // {time, at}: the clip's time, and the clock's when it was so
 
@@ -28,8 +30,11 @@ export function go(frame) {
   load();
 }
 
+/** While the hand moves, a key frame nearby may stand in for the one under it. */
 export function scrub(isOn) {
   isScrubbing = isOn;
+  clearTimeout(restTimer);
+  if (isOn) restTimer = setTimeout(scrub, REST, false);
   load();
 }
 
@@ -52,7 +57,7 @@ function exactPicture(index) {
     const [farthest] = [...cache.keys()].sort((a, b) => Math.abs(b - page.frame) - Math.abs(a - page.frame));
     if (farthest !== index) {
       cache.get(farthest).then(
-        (bitmap) => bitmap !== page.shown?.bitmap && bitmap.close(),
+        ({ bitmap }) => bitmap !== page.shown?.bitmap && bitmap.close(),
         () => {},
       );
       cache.delete(farthest);
@@ -61,14 +66,15 @@ function exactPicture(index) {
   return cache.get(index);
 }
 
-async function show(index, isExact) {
+async function show(asked, isExact) {
   const { clip } = page;
   const width = Math.round(Number($("stage").dataset.pictureWidth ?? clip.width) * 0.8);
-  const bitmap = await (isExact ? exactPicture(index) : picture(`frames/${index}?width=${width}`));
+  const address = `frames/${asked}?width=${width}&scrubbing=${Number(isScrubbing)}`;
+  const { bitmap, index } = await (isExact ? exactPicture(asked) : picture(address));
   // A pause keeps the frame that the user saw.
   if (clip !== page.clip || (!isExact && !isScrubbing && !page.isPlaying && index !== page.frame)) return;
   if (page.shown && !page.shown.isExact) page.shown.bitmap.close();
-  page.shown = { index, bitmap, isExact };
+  page.shown = { index, bitmap, isExact, asked };
   repaint();
 }
 
@@ -92,7 +98,7 @@ async function load() {
   const { clip } = page;
   try {
     for (;;) {
-      const isThere = page.shown?.index === page.frame;
+      const isThere = page.shown?.asked === page.frame;
       if (page.isPlaying) await advance();
       else if (!isThere || !(page.shown.isExact || isScrubbing)) await show(page.frame, !isScrubbing || !page.shown);
       else break;

@@ -59,6 +59,7 @@ export function command(name, details = {}) {
 export const attempt = (name, details) => command(name, details).catch((error) => toast(error.message));
 
 export async function picture(address) {
-  const blob = await (await request(`api/${page.work.id}/${address}`)).blob();
-  return blob.size ? createImageBitmap(blob) : null;
+  const response = await request(`api/${page.work.id}/${address}`);
+  const blob = await response.blob();
+  return { bitmap: blob.size ? await createImageBitmap(blob) : null, index: Number(response.headers.get("Frame")) };
 }

@@ -22,7 +22,7 @@ from followspot.training.triples import Triples, TripleSampler
 @dataclass(frozen=True)
 class SpotRecipe:
     crop_size: int = 128
-    context: float = 3.0
+    context: float = 2.7
     rate: float = 2e-3  # the prototype's, as are the next three
     backbone_rate_share: float = 0.1
     weight_decay: float = 0.03

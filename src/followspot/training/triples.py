@@ -26,7 +26,7 @@ class _Frame(NamedTuple):
     removal_odds: float = 0.0  # the target is taken away, covered, or swapped for another thing
 
 
-_FRAMES = (_Frame(0.02, 0.03, 0.15), _Frame(0.12, 0.18, 0.3), _Frame(0.36, 0.2, 0.5, 0.15))
+_FRAMES = (_Frame(0.02, 0.03, 0.15), _Frame(0.12, 0.18, 0.3), _Frame(0.34, 0.2, 0.5, 0.15))
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class TripleSampler:
     def _scene(self, dice: Dice, index: Tensor, zoom: Tensor) -> Tensor:
         none = torch.zeros(dice.count, device=dice.device)
         pose = Pose(0.5 + dice.normal(0.08, 2), zoom * dice.normal(0.08, 2).exp(), none, none)
-        return view(self.canvases, index, pose, self.crop_size, framing).image
+        return view(self.canvases, index, pose, self.crop_size).image
 
 
 def _occlude(dice: Dice, image: Tensor, scene: Tensor, box: Tensor, wholly: Tensor) -> Tensor:

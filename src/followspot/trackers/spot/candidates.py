@@ -1,6 +1,5 @@
 """From the network's box for every cell to a few distinct candidates, best first."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +22,7 @@ class Candidate(NamedTuple):
 
     @property
     def confidence(self) -> float:
-        return math.sqrt(self.score * self.verdict)
+        return float(self.score**0.4 * self.verdict**0.6)
 
 
 def rank(

@@ -13,6 +13,7 @@ SHARPNESS, RIDGE = 2.0, 0.1
 # The examples' slots: the target long ago and lately, its neighbours, and look-alikes from far away.
 OLD, RECENT, NEAR, FAR = 20, 12, 64, 16
 PROBATION = 2  # the newest examples of the target sit out, so that an occluder cannot vouch for itself
+LEAST_TYPICAL, TYPICAL_RATE = 0.5, 0.15
 
 _THIRDS = np.array([-1 / 3, 0, 1 / 3], np.float32)
 
@@ -39,13 +40,18 @@ class Judge:
         self._used = np.zeros(slots, bool)
         self._weights = np.zeros(slots, np.float32)
         self._old = self._recent = self._near = self._far = 0  # how many of each have come
+        self._typical = LEAST_TYPICAL
         self._keep_for_long(first)
 
     def verdicts(self, descriptions: Floats) -> Floats:
-        """About 1 for the target and 0 for anything else."""
-        return self._likeness(descriptions) @ self._weights
+        """About 1 for the target and 0 for anything else.
+
+        A flapping bird never matches itself as well as a parked car does, so this is relative to its usual match.
+        """
+        return self._likeness(descriptions) @ self._weights / max(self._typical, LEAST_TYPICAL)
 
     def add_target(self, description: Floats) -> None:
+        self._typical += TYPICAL_RATE * (float(self._likeness(description) @ self._weights) - self._typical)
         self._put(OLD + self._recent % RECENT, description)
         self._recent += 1
 
@@ -79,7 +85,7 @@ class Judge:
 
     def _put(self, slot: int, description: Floats) -> None:
         self._examples[slot], self._used[slot] = description, True
-        self._kernel[slot] = self._kernel[:, slot] = self._likeness(description[None])[0]
+        self._kernel[slot] = self._kernel[:, slot] = self._likeness(description)
         self._kernel[slot, slot] = 1 + RIDGE
 
     def _likeness(self, descriptions: Floats) -> Floats:

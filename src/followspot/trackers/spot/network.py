@@ -56,7 +56,7 @@ def mean_side(box: Floats) -> float:
 
 
 class Network:
-    def __init__(self, folder: Path, threads: int, provider: str, context: float, brighten: float) -> None:
+    def __init__(self, folder: Path, threads: int, provider: str, context: float, brighten: bool) -> None:
         self._features, self._predict, self._remember = (
             load_graph(folder / f"{name}.onnx", threads, provider) for name in ("features", "predict", "remember")
         )
@@ -67,7 +67,7 @@ class Network:
         side = max(self._context * mean_side(box), 1.2 * max(box[2], box[3]))  # a long, thin target must fit too
         corner = box[:2] - side / 2
         pixels = crop(picture, (*corner.tolist(), side, side), self._size, self._size)
-        image = _brightened(pixels, self._brighten) if self._brighten else pixels
+        image = _brightened(pixels) if self._brighten else pixels
         return View(corner, side / self._size, pixels, *self._features.run(None, {"image": image[None]}))
 
     def predict(self, view: View, memory: Memory) -> Cells:
@@ -93,13 +93,13 @@ class Network:
         return self._remember.run(None, feed | {"is_first": np.array([is_first], np.float32)})
 
 
-def _brightened(pixels: Pixels, flat: float) -> Pixels:
+def _brightened(pixels: Pixels) -> Pixels:
     """Stretches the contrast of a crop whose middle is dark or flat."""
     quarter = len(pixels) // 4
     middle = pixels[quarter:-quarter:3, quarter:-quarter:3].astype(np.float32).ravel()
     mean = float(middle.sum()) / len(middle)
     middle -= mean
-    gain = min(flat / (math.sqrt(middle @ middle / len(middle)) + 1e-3), _MAX_GAIN)
+    gain = min(_FLAT_BELOW / (math.sqrt(middle @ middle / len(middle)) + 1e-3), _MAX_GAIN)
     if gain < 1.05:
         return pixels
     table = ((_LEVELS - mean) * gain + max(mean, min(mean * gain, _DARK_BELOW))).clip(0, 255).astype(np.uint8)

@@ -7,16 +7,16 @@ import numpy as np
 
 from followspot.crops import Picture, crop
 from followspot.trackers.spot.network import Floats, Memory, mean_side
-from followspot.trackers.spot.pixels import COLOUR, MARGIN, Template
+from followspot.trackers.spot.pixels import COLOUR, MARGIN, Template, planes
 
 GRID = 96  # a window's side in its own pixels, whatever the frame's size
-SPAN = 12  # and at most this many mean sides of the target
+SPAN = 15  # and at most this many mean sides of the target
 FATIGUE = 0.3  # how much less a place attracts just after a look at it
 PATIENCE = 40  # looks, over which that wears off
 
 
 class Scout:
-    """Matches the target's pixels in one window of the frame a call, so a call's time is bounded."""
+    """Matches the target's pixels a window of the frame at a time, so that a call's time is bounded."""
 
     def __init__(self) -> None:
         self._visited: deque[Floats] = deque(maxlen=PATIENCE)
@@ -28,13 +28,22 @@ class Scout:
 
     def places(self, picture: Picture, memory: Memory, box: Floats, count: int) -> list[Floats]:
         """Up to `count` boxes like `box`, away from it, that look most like the remembered target."""
+        whole = max(picture.shape[:2]) + mean_side(box)
+        if count and whole < 1.3 * SPAN * mean_side(box):
+            return self._best_in_window(picture, memory, box, whole, count)
+        return [
+            place
+            for _ in range(count)
+            for place in self._best_in_window(picture, memory, box, SPAN * mean_side(box), 1)
+        ]
+
+    def _best_in_window(self, picture: Picture, memory: Memory, box: Floats, span: float, count: int) -> list[Floats]:
         frame, side = np.array(picture.shape[1::-1], float), mean_side(box)
-        span = min(SPAN * side, frame.max() + side)
         corner, pixel = self._next_window(frame, box, span) - span / 2, span / GRID
         width, height = (box[2:] * MARGIN / pixel).round().clip(3, GRID // 2).astype(int).tolist()
         x, y, w, h = (memory.view.local(memory.box) * (1, 1, MARGIN, MARGIN)).tolist()
-        template = Template(crop(memory.view.pixels, (x - w / 2, y - h / 2, w, h), width, height), GRID, COLOUR)
-        appeal = template.similarity(crop(picture, (*corner.tolist(), span, span), GRID, GRID))
+        template = Template(planes(crop(memory.view.pixels, (x - w / 2, y - h / 2, w, h), width, height), COLOUR), GRID)
+        appeal = template.similarity(planes(crop(picture, (*corner.tolist(), span, span), GRID, GRID), COLOUR))
         xs = corner[0] + (np.arange(appeal.shape[1]) + width / 2) * pixel
         ys = corner[1] + (np.arange(appeal.shape[0]) + height / 2) * pixel
         appeal[:, (xs < 0) | (xs > frame[0])] = appeal[(ys < 0) | (ys > frame[1])] = -np.inf
@@ -55,11 +64,11 @@ class Scout:
         return places[1:]
 
     def _next_window(self, frame: Floats, box: Floats, span: float) -> Floats:
-        """Every third window lies around the box; the others take the frame's parts in turn."""
+        """Every fourth window lies around the box; the others take the frame's parts in turn."""
         call, self._calls = self._calls, self._calls + 1
         reach = span - mean_side(box)
         columns, rows = (max(math.ceil(length / reach - 0.01), 1) for length in frame)
-        if call % 3 == 0:
+        if call % 4 == 0:
             return box[:2].clip(np.minimum(reach, frame) / 2, frame - np.minimum(reach, frame) / 2)
-        row, column = divmod((call - call // 3 - 1) % (columns * rows), columns)
+        row, column = divmod((call - call // 4 - 1) % (columns * rows), columns)
         return frame * ((column + 0.5) / columns, (row + 0.5) / rows)

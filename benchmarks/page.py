@@ -1,6 +1,6 @@
 """Times the page in Chromium on ten minutes of 1080p, and prints each figure beside its target. For Linux.
 
-python benchmarks/page.py [FOLDER]     # FOLDER keeps the clip, about 600 MB, for the next run
+python benchmarks/page.py [FOLDER]     # FOLDER keeps the clips, about 1.3 GB, for the next run
 """
 
 import random
@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from end_to_end import Clip, measure, show
+from end_to_end import LOOP, Clip, measure, show
 from playwright.sync_api import Page
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -20,6 +20,7 @@ from chromium import answered, drag, go_to, launched, served, wait_for_frame
 
 SIZE = 1920, 1080
 TRACKED = 3000  # frames
+CAMERA_LOOP = 30  # a key frame each second, as against x264's default
 
 # From the user's input until the exact frame has been drawn.
 TIME_MOVE = """([frame, key]) => new Promise((resolve) => {
@@ -51,12 +52,15 @@ def show_times(name: str, times: list[float], target: str) -> None:
     show(f"{name}, median", statistics.median(times), "ms", target, spread)
 
 
-def moving(page: Page, frames: int) -> None:
+def jumping(page: Page, frames: int, between_keys: int) -> None:
     jumps = []
     for frame in random.Random(0).sample(range(frames), 30):
         jumps.append(page.evaluate(TIME_MOVE, [frame, None]))
-        time.sleep(1)
-    show_times("A jump", jumps, "under 300")
+        time.sleep(0.3)
+    show_times(f"A jump, with a key frame in {between_keys}", jumps, "under 300")
+
+
+def stepping(page: Page) -> None:
     for name, key, step in ("forwards", "ArrowRight", 1), ("backwards", "ArrowLeft", -1):
         go_to(page, start := 5100 + 2000 * step)
         time.sleep(1)
@@ -116,11 +120,20 @@ def main(folder: Path, scratch: Path) -> None:
             page.goto(address)
             wait_for_frame(page, 0)
             show("From the command to the first frame", time.perf_counter() - started, "s", "under 2")
-            moving(page, clip.frames)
+            jumping(page, clip.frames, LOOP)
+            stepping(page)
             tracking(page, clip)
             show("The server's peak memory", peak_megabytes(server.pid), "MB", "under 600")
             busy(page, clip)
             show("  then with more targets and a render at once", peak_megabytes(server.pid), "MB", "under 600")
+        (folder / "camera").mkdir(exist_ok=True)
+        with served(scratch, Clip(folder / "camera", *SIZE, clip.frames // CAMERA_LOOP, CAMERA_LOOP).path) as (
+            _,
+            address,
+        ):
+            page.goto(address)
+            wait_for_frame(page, 0)
+            jumping(page, clip.frames, CAMERA_LOOP)
 
 
 if __name__ == "__main__":

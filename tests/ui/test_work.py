@@ -21,6 +21,7 @@ from followspot.tracks.formats.table import write_csv
 from followspot.ui import edits, pictures, places
 from followspot.ui.desk import Desk
 from followspot.ui.exports import CATALOGUE
+from followspot.video import Frame
 
 
 class Counting(Oracle):
@@ -208,6 +209,12 @@ def test_any_order_of_frames_shows_the_trackers_pixels(clip, monkeypatch):
     with pytest.raises(InputError, match="has no frame 60"):
         viewer.frame(60)
     assert viewer.frame(59).index == 59
+
+
+@pytest.mark.parametrize("size", [(1, 1), (301, 33), (128, 34), (7, 35)])
+def test_a_picture_of_any_size_is_sent_exactly(size):
+    pixels = np.random.default_rng(0).integers(0, 256, (*size, 3), np.uint8)
+    np.testing.assert_array_equal(Image.open(io.BytesIO(pictures.exact(Frame(0, None, pixels)))), pixels)
 
 
 def test_scrubbing_settles_for_a_key_frame_only_where_the_frame_is_slow_to_get(clip, monkeypatch):

@@ -53,7 +53,7 @@ def read_project_file(path: Path, _video: Video | None = None) -> Project:
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise InputError("it is not a followspot project; of exported tracks, give the CSV")
     if content.get("version") != VERSION:
-        version = str(content.get("version"))[:20]
+        version = repr(content.get("version"))[:20]
         raise InputError(f"its format is version {version}, and this followspot reads {VERSION}; upgrade followspot")
     try:
         return _project(content, path.absolute().parent)
@@ -89,6 +89,8 @@ def _track(entry: dict[str, Any], frames: int) -> Track:
         raise InputError("it has two boxes on one frame")
     if not boxes or max(boxes) >= frames:
         raise InputError(f"it needs a box, and each must be on a frame from 0 to {frames - 1}")
+    if not isinstance(entry["name"], str | int):
+        raise InputError("a name is text")
     target = Target(entry["name"], boxes, _spans(entry.get("absent", []), frames))
     rows = [[*numbers, STATES.index(State(state))] for *numbers, state in entry.get("rows", [])]
     table = np.array(rows, np.float64).reshape(len(rows), 8)

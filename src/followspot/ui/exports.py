@@ -95,7 +95,7 @@ class Export:
             if kind in FORMATS:
                 export(tracks, self.path, kind, video=work.video, **options)
             else:
-                with work.tracking.making_room():
+                with work.tracking.making_room(), work.viewer.making_room():
                     unsure = render(work.video, tracks, self.path, kind, progress=self._note, **options)
                 outcome = "it may be in view" if options.get("when_lost") == "box" else "the whole picture is hidden"
                 for name, spans in unsure.items():

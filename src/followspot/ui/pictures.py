@@ -2,8 +2,10 @@
 
 import copy
 import io
+import struct
 import threading
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -15,11 +17,12 @@ from followspot.video import Frame, Video
 from followspot.video.base import Frames
 
 _KEPT_PIXELS = 26 * 1920 * 1088
-_MOST_KEPT = 120
+_LEAST_KEPT, _MOST_KEPT = 4, 120
 _SEEK_COST = 20  # in frames
 _LEAD = 8  # a jump keeps this many earlier frames, most of which had to be decoded anyway
 _QUICK_PIXELS = 20 * 1920 * 1088  # what can be decoded without the hand on the timeline noticing
 _GLIMPSE_SIZE = 288, 162
+_BAND = 128  # rows
 
 
 class Viewer:
@@ -27,7 +30,7 @@ class Viewer:
 
     def __init__(self, video: Video) -> None:
         self._video = video
-        self._room = min(max(_KEPT_PIXELS // (video.width * video.height), 4), _MOST_KEPT)
+        self._room = min(max(_KEPT_PIXELS // (video.width * video.height), _LEAST_KEPT), _MOST_KEPT)
         self._kept: dict[int, Frame] = {}
         self._keeping = threading.Lock()
         self._reading = threading.Lock()
@@ -60,11 +63,23 @@ class Viewer:
         if first and is_going_back and index - first < self._room // 2 and not self._reading_back.locked():
             threading.Thread(target=self._read_back, args=[first], name="followspot-page-earlier").start()
 
+    @contextmanager
+    def making_room(self) -> Iterator[None]:
+        """Keeps few frames, for as long as an encoder needs the memory."""
+        usual, self._room = self._room, _LEAST_KEPT
+        self.close()
+        try:
+            yield
+        finally:
+            self._room = usual
+
     def close(self) -> None:
-        with self._reading:
-            self._place = -self._room
+        """Frees its memory. It can still be used."""
+        with self._reading, self._keeping:
+            self._kept.clear()
             if self._reader:
                 self._reader.close()
+            self._reader = None
 
     def _can_walk_to(self, index: int) -> bool:
         """A seek costs some frames' time to start, and then goes about twice as fast as walking."""
@@ -99,13 +114,20 @@ class Viewer:
         frame = copy.deepcopy(frame)  # a decoder's frame would keep all of that decoder's buffers alive
         with self._keeping:
             self._kept[frame.index] = frame
-            if len(self._kept) > self._room:
+            while len(self._kept) > self._room:
                 del self._kept[max(self._kept, key=lambda index: abs(index - self._place))]
 
 
 def exact(frame: Frame) -> bytes:
-    """BMP, which loses nothing, and is many times quicker to make and to read than PNG."""
-    return _encoded(Image.fromarray(np.asarray(frame)), "BMP")
+    """BMP, which loses nothing, and is many times quicker to make and to read than PNG.
+
+    It is made in bands, since Pillow's writer would take five copies of the whole frame.
+    """
+    height, width, _ = frame.shape
+    stride = -(-3 * width // 4) * 4
+    header = struct.pack("<2sI4xI Iii HH 24x", b"BM", 54 + stride * height, 54, 40, width, -height, 1, 24)
+    bands = (Image.fromarray(frame[top : top + _BAND, :]) for top in range(0, height, _BAND))
+    return b"".join([header, *(band.tobytes("raw", "BGR", stride) for band in bands)])
 
 
 def quick(frame: Frame, width: int) -> bytes:

@@ -18,7 +18,9 @@ from followspot.ui.guard import Guard
 from followspot.ui.routes import make_app
 
 _HOST = "127.0.0.1"
-_M_ARENA_MAX = -8  # from malloc.h
+# For glibc's mallopt. Every seek starts new threads, and with a heap for each, freed frames would never be used again.
+# Whole pictures stay off the heap, where they would leave holes.
+_HEAP_SETTINGS = {-8: 1, -3: 2**21, -1: 2**24}  # M_ARENA_MAX, M_MMAP_THRESHOLD, M_TRIM_THRESHOLD
 
 
 def serve(
@@ -26,8 +28,8 @@ def serve(
 ) -> None:
     """Runs until Ctrl-C. Port 0 is any free one. `announce` gets the address once it can be used."""
     if platform.libc_ver()[0] == "glibc":
-        # Every seek starts new threads. With a heap for each, the frames that they free would never be used again.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        for setting, value in _HEAP_SETTINGS.items():
+            ctypes.CDLL(None).mallopt(setting, value)
     with _listen(port) as listener:
         desk = Desk()
         if video is not None:

@@ -3,7 +3,8 @@
 import { $, toast } from "./dom.js";
 import { absorb, page } from "./model.js";
 
-const BUSY_PAUSE = 250;
+// Each repaint takes time from the tracker, and on a long clip little changes between two.
+const busyPause = () => (page.clip?.count > 3000 ? 500 : 200);
 const IDLE_PAUSE = 1500;
 let queue = Promise.resolve();
 let timer;
@@ -39,7 +40,7 @@ async function fetchState() {
     if (page.work?.failures.length > told) toast(page.work.failures.at(-1));
   }
   const isBusy = page.work?.running || page.opening || ["waiting", "writing"].includes(page.export?.status);
-  timer = setTimeout(refresh, isBusy && text !== null ? BUSY_PAUSE : IDLE_PAUSE);
+  timer = setTimeout(refresh, isBusy && text !== null ? busyPause() : IDLE_PAUSE);
 }
 
 export const refresh = () => inTurn(fetchState);

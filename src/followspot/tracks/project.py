@@ -91,7 +91,7 @@ def _track(entry: dict[str, Any], frames: int) -> Track:
         raise InputError(f"it needs a box, and each must be on a frame from 0 to {frames - 1}")
     if not isinstance(entry["name"], str | int):
         raise InputError("a name is text")
-    target = Target(entry["name"], boxes, _spans(entry.get("absent", []), frames))
+    target = Target(str(entry["name"]), boxes, _spans(entry.get("absent", []), frames))
     rows = [[*numbers, STATES.index(State(state))] for *numbers, state in entry.get("rows", [])]
     table = np.array(rows, np.float64).reshape(len(rows), 8)
     track = Track(target, table, _spans(entry.get("unfinished", []), frames))

@@ -12,7 +12,7 @@ from followspot.errors import InputError
 
 Pixels = NDArray[np.uint8]
 OUTSIDE = 114  # the grey that stands for whatever lies beyond the picture
-_CHANNELS, _NEIGHBOURS = np.arange(3), np.array([[0], [1]])
+_CHANNELS, _BOTH_TAPS = np.arange(3), np.array([[0], [1]])
 
 
 class Picture(Protocol):
@@ -60,24 +60,30 @@ def crop(picture: Picture, region: Sequence[float], width: int, height: int, out
     """
     rows = _Taps.along(region[1], region[3], height, picture.shape[0])
     columns = _Taps.along(region[0], region[2], width, picture.shape[1])
-    patch = np.full((height, width, 3), outside, np.uint8)
     if rows is None or columns is None:
-        return patch
+        return np.full((height, width, 3), outside, np.uint8)
     source = _as_rgb(picture[rows.source, columns.source])
-    lines = source[rows.index].reshape(2, rows.index.shape[1], -1).astype(np.uint16)
+    lines = (
+        source[np.minimum(rows.before + _BOTH_TAPS, len(source) - 1)].reshape(2, len(rows.before), -1).astype(np.uint16)
+    )
     blended = _blend(lines[0], lines[1], rows.weight[:, None])
-    samples = (columns.index[..., None] * 3 + _CHANNELS).reshape(2, -1)
-    left, right = (blended.take(side, axis=1, mode="clip") for side in samples)
-    patch[rows.target, columns.target] = _blend(left, right, columns.weight.repeat(3)).reshape(len(left), -1, 3)
+    # Only a tap with no weight can lie past the last column, so clipping does no harm.
+    samples = (3 * columns.before[:, None] + _CHANNELS).ravel()
+    left, right = blended.take(samples, 1, mode="clip"), blended.take(samples + 3, 1, mode="clip")
+    inside = _blend(left, right, columns.weight.repeat(3)).astype(np.uint8).reshape(len(left), -1, 3)
+    if inside.shape[:2] == (height, width):
+        return inside
+    patch = np.full((height, width, 3), outside, np.uint8)
+    patch[rows.target, columns.target] = inside
     return patch
 
 
 class _Taps(NamedTuple):
-    """Along one axis, the two source pixels that make each output pixel."""
+    """Along one axis, the two neighbouring source pixels that make each output pixel."""
 
     source: slice
     target: slice
-    index: NDArray[np.intp]  # [2, outputs], within `source`
+    before: NDArray[np.intp]  # the first pixel, within `source`
     weight: NDArray[np.uint16]  # of the second pixel, out of 256
 
     @classmethod
@@ -88,14 +94,15 @@ class _Taps(NamedTuple):
             return None
         # When shrinking, the two taps stand half an output pixel apart, which damps aliasing.
         step = max(round(scale / 2), 1)
-        position = (np.arange(first + 0.5, stop) * scale + (start - 0.5)) / step
+        begin, end = ((start + (output + 0.5) * scale - 0.5) / step for output in (first, stop - 1))
         last = (limit - 1) // step
-        position = np.minimum(np.maximum(position, 0), last)
-        before = position.astype(np.intp)
-        low, high = int(before[0]), min(int(before[-1]) + 1, last)
-        index = np.minimum(before + _NEIGHBOURS, high) - low
-        weight = ((position - before) * 256 + 0.5).astype(np.uint16)
-        return cls(slice(low * step, high * step + 1, step), slice(first, stop), index, weight)
+        low, high = min(max(int(begin), 0), last), min(max(int(end) + 1, 0), last)
+        stride, offset = 256 * scale / step, 256 * (begin - low) + 0.5
+        position = np.arange(offset, offset + stride * (stop - first - 0.5), stride).astype(np.intp)
+        if begin < 0 or end > last:
+            position = position.clip(0, 256 * (high - low))
+        source = slice(low * step, high * step + 1, step)
+        return cls(source, slice(first, stop), position >> 8, (position & 255).astype(np.uint16))
 
 
 def _blend(first: NDArray[np.uint16], second: NDArray[np.uint16], weight: NDArray[np.uint16]) -> NDArray[np.uint16]:

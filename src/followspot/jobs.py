@@ -15,6 +15,7 @@ from typing import Any, Generic, TypeVar
 from urllib.parse import urlsplit
 
 from followspot.errors import FollowspotError, InputError, require_extra
+from followspot.machine import usable_cores
 
 Job = TypeVar("Job")
 
@@ -42,11 +43,7 @@ def run_jobs(
     if ray is not None:
         require_extra("ray", "ray")
         return _on_ray(work, list(jobs), ray)
-    return _locally(work, deque(jobs), workers or _cores())
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return _locally(work, deque(jobs), workers or usable_cores())
 
 
 def _attempt(work: Callable[[Any], Any], job: Any) -> tuple[Any, str | None]:

@@ -8,8 +8,6 @@ from PIL import Image
 
 import followspot
 from followspot import Box, InputError, Result, State, Target, Tracker, open_video
-from followspot.tracks.model import END, Tracks
-from followspot.tracks.plan import affected_ranges
 from followspot.tracks.running import Run
 from followspot.video import as_video
 
@@ -90,27 +88,6 @@ def test_targets_together_equal_their_solo_runs(seed):
         solo = follow(target, tracker=Fooled)
         assert [row for row in rows if row.id == target.name] == solo
         assert {row.frame: row.box for row in solo if row.state == "given"} == target.boxes
-
-
-@pytest.mark.parametrize("seed", range(60))
-def test_tracking_only_what_an_edit_affects_equals_tracking_again(seed):
-    random = np.random.default_rng(seed)
-    old, other = random_target(random), random_target(random)
-    boxes = dict(list({**old.boxes, **other.boxes}.items())[seed % 2 :]) or old.boxes
-    absent = (old, other)[seed % 3 == 0].absent
-    new = Target("a", boxes, [span for span in absent if not any(frame in span for frame in boxes)])
-    rows = follow(old, tracker=Fooled)
-    for span in affected_ranges(old, new):
-        rows += Run(as_video(FRAMES), [new], start=span.start, stop=span.stop, tracker=Fooled).updates()
-    assert list(Tracks.from_rows(rows).rows()) == follow(new, tracker=Fooled)
-
-
-def test_an_edit_affects_only_its_neighbourhood():
-    boxes = {frame: true_box(frame) for frame in (5, 20, 40, 50)}
-    old = Target("a", boxes)
-    assert affected_ranges(old, old) == []
-    assert affected_ranges(old, Target("a", {**boxes, 30: true_box(30)})) == [range(20, 41)]
-    assert affected_ranges(old, Target("a", boxes, [range(55, 58)])) == [range(50, END)]
 
 
 def test_updates_come_as_they_are_computed(clip):

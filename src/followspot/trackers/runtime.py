@@ -13,10 +13,9 @@ import onnxruntime
 WEIGHTS = Path(__file__).parent / "weights"
 CPU = "CPUExecutionProvider"
 MAX_THREADS = 256
-Session = onnxruntime.InferenceSession
 
 
-def load_graph(path: Path, threads: int = 1, provider: str = CPU) -> Session:
+def load_graph(path: Path, threads: int = 1, provider: str = CPU) -> onnxruntime.InferenceSession:
     """A session holds no state between runs, so every tracker and thread can use the same one."""
     if not isinstance(threads, int) or not 1 <= threads <= MAX_THREADS:
         raise InputError(f"threads must be a whole number from 1 to {MAX_THREADS}, not {threads!r}")
@@ -28,11 +27,11 @@ def load_graph(path: Path, threads: int = 1, provider: str = CPU) -> Session:
 
 
 @lru_cache(maxsize=16)
-def _load(path: Path, _modified: int, threads: int, provider: str) -> Session:
+def _load(path: Path, _modified: int, threads: int, provider: str) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
     try:
-        return Session(path, options, providers=list(dict.fromkeys([provider, CPU])))
+        return onnxruntime.InferenceSession(path, options, providers=list(dict.fromkeys([provider, CPU])))
     except Exception as error:  # its error classes share no narrower base
         raise InputError(f"cannot load the weights {path}: {error}") from None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from followspot.boxes import Box
 from followspot.errors import InputError
-from followspot.tracks.model import END, Target, united
+from followspot.tracks.model import END, Target
 
 
 @dataclass(frozen=True)
@@ -42,24 +42,6 @@ def plan_legs(target: Target, start: int = 0, stop: int = END, *, rewinds: bool 
         else:  # each box is followed up to where the target is absent
             legs += [leg(before, absent[-1].stop), leg(after, absent[-1].stop - 1)]
     return [leg for leg in legs if leg.frames.step > 0 or len(leg.frames) > 1]
-
-
-def affected_ranges(old: Target | None, new: Target) -> list[range]:
-    """The stretches whose rows an edit changes, each with the boxes at its ends. The last may stop at `END`.
-
-    Tracking `new` over these alone gives the same rows as tracking it over the whole video.
-    """
-    if not new.boxes:
-        return []
-    unchanged = set(plan_legs(old)) if old and old.boxes else set()
-    given = list(new.boxes)
-    spans = []
-    for leg in plan_legs(new):
-        if leg not in unchanged:
-            # The stretch between two boxes that the leg runs into.
-            place = bisect_right(given, leg.frames.start) - (leg.frames.step < 0)
-            spans.append(range(given[place - 1] if place else 0, given[place] + 1 if place < len(given) else END))
-    return list(united(spans))
 
 
 def _absent_within(target: Target, frames: range) -> tuple[range, ...]:

@@ -12,6 +12,7 @@ from typing import Any
 
 from followspot.boxes import box_in_frame
 from followspot.errors import InputError
+from followspot.machine import usable_cores
 from followspot.trackers import create
 from followspot.trackers.base import State, Tracker
 from followspot.tracks.formats import read_tracks
@@ -20,7 +21,6 @@ from followspot.tracks.model import END, Row, Target, as_frame, check_target_cou
 from followspot.tracks.plan import Leg, plan_legs
 from followspot.tracks.shelf import Shelf, in_frame_order
 from followspot.video import Frame, Video, as_video
-from followspot.video.base import usable_cores
 
 Rows = Generator[Row, None, None]
 Progress = Callable[[int, int | None], None]  # frames done, and about how many there are

@@ -51,7 +51,7 @@ def write_canvases(folder: Path, sequences: list[Sequence], stills: list[Still])
     with replacing(folder / "canvases.bin") as partial, partial.open("wb") as file:
         for track, (held_out, canvases) in enumerate(_tracks(sequences, stills)):
             for canvas in canvases:
-                file.write(canvas.pixels)
+                file.write(canvas.pixels.tobytes())
                 facts.append((track, canvas.size, canvas.picture, canvas.masked, held_out, canvas.is_scene))
         table = np.array(facts, _FACTS)
         if len(set(table["held_out"][~table["scene"]])) < 2:

@@ -60,7 +60,7 @@ class _Examples(quantization.CalibrationDataReader):
 
     def get_next(self) -> dict[str, Any] | None:
         feed = next(self._feeds, None)
-        return feed and {name: tensor.numpy() for name, tensor in feed.items()}
+        return {name: tensor.numpy() for name, tensor in feed.items()} if feed else None
 
 
 def to_int8(graph: onnx.ModelProto, feeds: Iterable[Feed]) -> onnx.ModelProto:

@@ -17,7 +17,7 @@ from followspot.training.spot import SpotRecipe, SpotTask
 SHIPPED = WEIGHTS / "spot.safetensors"
 # The schedule is the prototype's, which takes a data-centre GPU; --steps and --minutes cut it to size.
 _SCHEDULE = Schedule(steps=28_000, batch_size=128)
-MODELS = {"spot": (SpotRecipe(), _SCHEDULE), "spot-large": (SpotRecipe(crop_size=192, context=4.0), _SCHEDULE)}
+MODELS = {"spot": (SpotRecipe(), _SCHEDULE), "spot-large": (SpotRecipe(crop_size=160, context=3.2), _SCHEDULE)}
 
 
 def train_spot(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from huggingface_hub import hf_hub_download
@@ -46,7 +47,10 @@ class SpotTask:
     def optimiser(self) -> torch.optim.Optimizer:
         backbone = list(self.network.backbone.parameters())
         head = [weight for name, weight in self.network.named_parameters() if not name.startswith("backbone.")]
-        groups = [{"params": backbone, "lr": self.recipe.rate * self.recipe.backbone_rate_share}, {"params": head}]
+        groups: list[dict[str, Any]] = [
+            {"params": backbone, "lr": self.recipe.rate * self.recipe.backbone_rate_share},
+            {"params": head},
+        ]
         return torch.optim.AdamW(groups, self.recipe.rate, weight_decay=self.recipe.weight_decay, fused=True)
 
     def measure(self, batch_size: int, held_out: bool) -> Measures:

@@ -1,6 +1,5 @@
 """What every source of frames offers."""
 
-import os
 import queue
 import threading
 from abc import ABC, abstractmethod
@@ -102,10 +101,6 @@ def check_size(name: object, width: int, height: int) -> None:
         raise InputError(
             f"{name} is {width}x{height}; the limit is {MAX_SIDE} pixels a side and {MAX_PIXELS // 10**6} megapixels"
         )
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def read_ahead(items: Generator[T, None, None], depth: int = 4) -> Generator[T, None, None]:

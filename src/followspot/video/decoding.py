@@ -10,7 +10,8 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from followspot.errors import InputError
-from followspot.video.base import MAX_PIXELS, Video, check_size, usable_cores
+from followspot.machine import usable_cores
+from followspot.video.base import MAX_PIXELS, Video, check_size
 from followspot.video.colour import Levels, Yuv, reformat
 from followspot.video.frame import Frame, Orientation
 

@@ -30,19 +30,23 @@ def rank(
 ) -> list[Candidate]:
     """`prior`, from 0 to 1, says how much it counts to lie near the `expected` box."""
     scores, centres, sizes = cells.scores, cells.boxes[:2], cells.boxes[2:]
-    distance = ((centres - expected[:2, None]) ** 2).sum(0) / (expected[2] * expected[3])
-    reshaping = abs(np.log(sizes / expected[2:, None])).sum(0)
-    merit = scores * (1 - prior + prior * np.exp(distance / -_NEARNESS)) * np.exp(-settings.reshape_penalty * reshaping)
-    appeal = merit * np.sqrt(np.maximum(cells.response, 0.02)) if settings.fourier_vote else merit.copy()
-    peaks = []
+    local = view.local(expected)[:, None]
+    shift = (centres - local[:2]) ** 2
+    reshaping = abs(np.log(sizes / local[2:]))
+    nearness = np.exp((shift[0] + shift[1]) / (-_NEARNESS * local[2] * local[3]))
+    merit = scores * (1 - prior + prior * nearness) * np.exp(-settings.reshape_penalty * (reshaping[0] + reshaping[1]))
+    appeal = merit * np.sqrt(np.maximum(cells.response, 0.02)) if settings.uses("filter-vote") else merit.copy()
+    peaks, voters = [], []
     for _ in range(settings.candidates):
         peaks.append(peak := int(appeal.argmax()))
-        near = abs(centres - centres[:, peak, None]) < _DISTINCT * sizes[:, peak, None]
-        appeal[near[0] & near[1]] = -1
-    agree = abs(centres - centres.T[peaks, :, None]).sum(1) < _AGREEMENT * view.scale
-    votes = (scores + 1e-9) * (agree & (scores >= scores[peaks, None] / 2))
+        x, y, w, h = cells.boxes[:, peak].tolist()
+        across, down = abs(centres[0] - x), abs(centres[1] - y)
+        appeal[(across < _DISTINCT * w) & (down < _DISTINCT * h)] = -1
+        voters.append((across + down < _AGREEMENT) & (scores >= scores[peak] / 2))
+    votes = (scores + 1e-9) * voters
     boxes = votes @ cells.boxes.T / votes.sum(1, keepdims=True)
     best_scores, descriptions = votes.max(1), describe(view, boxes)
-    verdicts = judge.verdicts(descriptions).clip(0.02, 1) if judge else best_scores
+    verdicts = judge.verdicts(descriptions) if judge else best_scores
     order = np.argsort(-merit[peaks] * verdicts**settings.judge_power, kind="stable")
+    boxes = view.in_frame(boxes)
     return [Candidate(boxes[i], float(best_scores[i]), float(verdicts[i]), descriptions[i], view) for i in order]

@@ -1,6 +1,6 @@
 """Running the network: a crop's features, what a frame teaches, and the boxes that it proposes.
 
-Boxes in this package are arrays cx, cy, w, h, in pixels of the frame.
+Boxes in this package are arrays cx, cy, w, h, in pixels of the frame unless stated.
 """
 
 import math
@@ -22,16 +22,20 @@ _FLAT_BELOW, _MAX_GAIN, _DARK_BELOW = 35.0, 3.0, 100.0  # in grey levels: a devi
 class View(NamedTuple):
     """One crop and its features."""
 
-    corner: Floats
+    origin: Floats  # x, y, 0, 0 of its corner
     scale: float  # frame pixels for each crop pixel
     pixels: Pixels
+    brightness: float
     fine: Floats
     coarse: Floats
     signal: Floats
 
     def local(self, boxes: Floats) -> Floats:
         """Boxes [..., 4] in pixels of the crop."""
-        return ((boxes - (*self.corner, 0, 0)) / self.scale).astype(np.float32)
+        return ((boxes - self.origin) / self.scale).astype(np.float32)
+
+    def in_frame(self, boxes: Floats) -> Floats:
+        return boxes.astype(np.float64) * self.scale + self.origin
 
 
 class Memory(NamedTuple):
@@ -47,7 +51,7 @@ class Memory(NamedTuple):
 
 class Cells(NamedTuple):
     scores: Floats  # [cells]
-    boxes: Floats  # [4, cells]
+    boxes: Floats  # [4, cells], in pixels of the crop
     response: Floats  # [cells], of the running correlation filter
 
 
@@ -64,17 +68,18 @@ class Network:
         self._context, self._brighten = context, brighten
 
     def look(self, picture: Picture, box: Floats) -> View:
-        side = max(self._context * mean_side(box), 1.2 * max(box[2], box[3]))  # a long, thin target must fit too
-        corner = box[:2] - side / 2
-        pixels = crop(picture, (*corner.tolist(), side, side), self._size, self._size)
+        x, y, w, h = box.tolist()
+        side = max(self._context * mean_side(box), 1.2 * max(w, h))  # a long, thin target must fit too
+        left, top = x - side / 2, y - side / 2
+        pixels = crop(picture, (left, top, side, side), self._size, self._size)
         image = _brightened(pixels) if self._brighten else pixels
-        return View(corner, side / self._size, pixels, *self._features.run(None, {"image": image[None]}))
+        sample = pixels[::8, ::8]
+        features = self._features.run(None, {"image": image[None]})
+        return View(np.array([left, top, 0, 0]), side / self._size, pixels, int(sample.sum()) / sample.size, *features)
 
     def predict(self, view: View, memory: Memory) -> Cells:
         feed = {"fine": view.fine, "coarse": view.coarse, "signal": view.signal}
         scores, boxes, responses = self._predict.run(None, feed | {"filters": memory.filters, "tokens": memory.tokens})
-        boxes = boxes.astype(np.float64) * view.scale
-        boxes[:2] += view.corner[:, None]
         return Cells(scores, boxes, responses[1])
 
     def first_memory(self, view: View, box: Floats) -> Memory:

@@ -1,6 +1,6 @@
 """Matching plain pixels by Fourier correlation: far cheaper than the network, and exact while nothing changes."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from followspot.trackers.spot.network import Floats
 MARGIN = 1.15  # a template shows a little more than the box, so that a plain target has edges
 GREY = np.full((1, 3), 1 / 3, np.float32)
 COLOUR = np.array([GREY[0], (0.7, -0.7, 0), (0.35, 0.35, -0.7)], np.float32)
+_IDENTITY = np.eye(3)
 _NOISE = 1.0  # in squared grey levels: flat patches match nothing
 
 
@@ -24,17 +25,27 @@ class Template:
     """A patch's `planes`, to look for in square windows. Mean brightness is ignored; contrast and colour count."""
 
     def __init__(self, patch: Floats, window_side: int) -> None:
-        self.planes = patch
+        self.planes, self._window_side = patch, window_side
         self.energy = float(np.vdot(patch, patch)) + _NOISE * patch[0].size
-        self._spectrum = np.fft.rfft2(patch, (window_side, window_side)).conj()
+
+    @cached_property
+    def _spectrum(self) -> np.ndarray:
+        return _spectrum(self.planes, self._window_side).conj()
 
     def similarity(self, window: Floats) -> Floats:
         """For each place of the patch's corner inside the window: 1 for a copy, about 0 for something unrelated."""
         down, across = (_running_sums(window.shape[1], length) for length in self.planes.shape[1:])
-        products = np.fft.irfft2((np.fft.rfft2(window) * self._spectrum).sum(0))[: len(down), : len(across)]
-        squares = down @ (window * window).sum(0) @ across.T
-        energy = squares - (down @ window[0] @ across.T) ** 2 / self.planes[0].size
+        spectrum = (_spectrum(window, window.shape[1]) * self._spectrum).sum(0)
+        products = np.fft.irfft(np.fft.ifft(spectrum, axis=0)[: len(down)])[:, : len(across)]
+        # A row at a time, since BLAS would start threads for the whole product.
+        sums, squares = (down[:, None] @ np.array([[window[0]], [(window * window).sum(0)]]) @ across.T)[:, :, 0]
+        energy = squares - sums**2 / self.planes[0].size
         return 2 * products / (np.maximum(energy, 0) + self.energy)
+
+
+def _spectrum(patch: Floats, side: int) -> np.ndarray:
+    """`rfft2` does the same, but its checks take longer than a small transform."""
+    return np.fft.fft(np.fft.rfft(patch, side), side, axis=1)
 
 
 @lru_cache(maxsize=128)
@@ -51,7 +62,7 @@ class Keyframe:
     _SHIFTS = np.arange(-REACH, REACH + 1)
     _RELUCTANCE = 0.001 * (_SHIFTS**2 + _SHIFTS[:, None] ** 2)  # along an edge, all shifts match alike
     _FROM_CENTRE = np.linspace(-1, 1, SIDE, dtype=np.float32) * (SIDE - 1) / SIDE
-    _SLOPE = np.gradient(np.eye(SIDE, dtype=np.float32), axis=0)
+    _SLOPE = np.asarray(np.gradient(np.eye(SIDE, dtype=np.float32), axis=0))
 
     def __init__(self, picture: Picture, box: Floats) -> None:
         self._template = Template(self._cut(picture, box, self.SIDE), self.SIDE + 2 * self.REACH)
@@ -61,25 +72,37 @@ class Keyframe:
         # How the patch changes as the target moves right, moves down or grows, by one pixel at its edge.
         self._changes = -np.array([across, down, outwards]).reshape(3, -1)
         overlap = self._changes @ self._changes.T
-        self._inverse = np.linalg.inv(overlap + np.eye(3) * (0.02 * overlap.trace() + 1))
+        self._inverse = np.linalg.inv(overlap + _IDENTITY * (0.02 * overlap.trace() + 1))
 
     def find(self, picture: Picture, near: Floats) -> tuple[Floats, float]:
         """The target's box to a fraction of a pixel, and its similarity to the keyframe."""
         window = self._cut(picture, near, self.SIDE + 2 * self.REACH)
-        similarity = self._template.similarity(window)
-        row, column = divmod(int((similarity - self._RELUCTANCE).argmax()), len(similarity))
-        # One Gauss-Newton step from the best whole pixel.
-        patch = window[0, row : row + self.SIDE, column : column + self.SIDE].ravel()
-        patch = patch - patch.sum() / len(patch)
-        pull = self._changes @ (patch - self._template.planes.ravel())
-        step = (self._inverse @ pull).clip(-1, 1)
-        explained = step @ pull / (patch @ patch + self._template.energy)
-        dx, dy, growth = step.tolist()
-        shift = np.array([column + dx - self.REACH, row + dy - self.REACH]) * (MARGIN / self.SIDE)
-        box = np.concatenate([near[:2] + shift * near[2:], near[2:] * (1 + growth * 2 / self.SIDE)])
-        return box, float(similarity[row, column] + explained)
+        (dx, dy, growth), similarity = self._refine(window[0], self.REACH, self.REACH)
+        if similarity < 0.9 or max(abs(dx), abs(dy)) > 0.5:  # it is not quite where it was expected
+            matches = self._template.similarity(window) - self._RELUCTANCE
+            (dx, dy, growth), similarity = self._refine(window[0], *divmod(int(matches.argmax()), len(matches)))
+        x, y, w, h = near.tolist()
+        zoom = 1 + growth * 2 / self.SIDE
+        box = x + dx * _extent(w) / self.SIDE, y + dy * _extent(h) / self.SIDE, w * zoom, h * zoom
+        return np.array(box), similarity
+
+    def _refine(self, window: Floats, row: int, column: int) -> tuple[tuple[float, float, float], float]:
+        """One Gauss-Newton step from a whole pixel: the shift and growth, and the similarity that they reach."""
+        patch = window[row : row + self.SIDE, column : column + self.SIDE].flatten()
+        patch -= patch.sum() / len(patch)
+        difference = patch - self._template.planes.ravel()
+        pull = self._changes @ difference
+        step = [min(max(value, -1), 1) for value in (self._inverse @ pull).tolist()]
+        unexplained = float(difference @ difference) + _NOISE * len(patch) - float(pull @ step)
+        similarity = 1 - unexplained / (float(patch @ patch) + self._template.energy)
+        return (column + step[0] - self.REACH, row + step[1] - self.REACH, step[2]), similarity
 
     def _cut(self, picture: Picture, box: Floats, side: int) -> Floats:
-        x, y, width, height = box.tolist()
-        width, height = (length * MARGIN * side / self.SIDE for length in (width, height))
+        x, y, w, h = box.tolist()
+        width, height = (_extent(length) * side / self.SIDE for length in (w, h))
         return planes(crop(picture, (x - width / 2, y - height / 2, width, height), side, side), GREY)
+
+
+def _extent(length: float) -> float:
+    """The pixels that a keyframe spans. A speck has too few of its own to match."""
+    return max(length * MARGIN, 8.0)

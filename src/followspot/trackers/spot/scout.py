@@ -29,7 +29,9 @@ class Scout:
     def places(self, picture: Picture, memory: Memory, box: Floats, count: int) -> list[Floats]:
         """Up to `count` boxes like `box`, away from it, that look most like the remembered target."""
         whole = max(picture.shape[:2]) + mean_side(box)
-        if count and whole < 1.3 * SPAN * mean_side(box):
+        if not count:
+            return []
+        if whole < 1.3 * SPAN * mean_side(box):
             return self._best_in_window(picture, memory, box, whole, count)
         return [
             place

@@ -1,15 +1,16 @@
-"""`spot`, a frame at a time: glide if nothing changed; else look, search if in doubt, move, and learn."""
+"""`spot`, a frame at a time: glide if little changed; else look, search if in doubt, move, and learn."""
 
 import math
 import os
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from followspot.boxes import Box, iou
 from followspot.crops import Picture
+from followspot.errors import choose
 from followspot.trackers.base import Result, State, Tracker
 from followspot.trackers.runtime import CPU, WEIGHTS
 from followspot.trackers.spot.candidates import Candidate, rank
@@ -17,7 +18,7 @@ from followspot.trackers.spot.judge import Judge, describe
 from followspot.trackers.spot.network import Floats, Memory, Network, mean_side
 from followspot.trackers.spot.pixels import Keyframe
 from followspot.trackers.spot.scout import Scout
-from followspot.trackers.spot.settings import Settings
+from followspot.trackers.spot.settings import PARTS, Settings
 
 _SMALLEST_SIDE = 6.0  # pixels, unless the given box is smaller
 _FIRST_SURVEY = 4  # looks
@@ -27,22 +28,31 @@ _TO_CORNER = np.eye(4) - np.eye(4, k=-2) / 2
 
 @dataclass
 class _Probation:
-    """After a find, the search goes on for a while with what was known before: the find may be a look-alike."""
+    """A find may be a look-alike, so the search goes on for a while with what was known before it."""
 
     memory: Memory
     judge: Judge
     size: Floats
-    confidence: float  # the best that this judge has thought of the find
+    confidence: float  # this judge's recent opinion of the find
     frames_left: int
 
 
 class Spot(Tracker):
+    _keyframe: Keyframe | None
+
     def __init__(
-        self, settings: Settings, threads: int = 1, provider: str = CPU, weights: str | os.PathLike[str] | None = None
+        self,
+        settings: Settings,
+        threads: int = 1,
+        provider: str = CPU,
+        weights: str | os.PathLike[str] | None = None,
+        without: str | None = None,
     ) -> None:
+        if without:
+            settings = replace(settings, without=choose("part", without, {part: part for part in PARTS}))
         self._settings = settings
         folder = Path(weights or WEIGHTS / settings.graphs)
-        self._network = Network(folder, threads, provider, settings.context, settings.brighten)
+        self._network = Network(folder, threads, provider, settings.context, settings.uses("brighten"))
 
     def _start(self, picture: Picture, box: Box) -> None:
         frame = np.array(picture.shape[1::-1])
@@ -52,13 +62,13 @@ class Spot(Tracker):
         self._velocity = np.zeros(2)
         self._confidence, self._is_lost = 1.0, False
         self._lessons = self._since_lesson = self._since_survey = self._since_look = self._searches = 0
-        self._keyframe: Keyframe | None = Keyframe(picture, self._box)
+        self._set_keyframe(picture)
         self._probation: _Probation | None = None
         self._scout = Scout()
 
         view = self._network.look(picture, self._box)
         self._memory = self._cache = self._next_cache = self._network.first_memory(view, self._box)
-        self._judge = Judge(describe(view, self._box[None])[0])
+        self._judge = Judge(describe(view, view.local(self._box[None]))[0])
         cells = self._network.predict(view, self._memory)
         self._teach_neighbours(rank(cells, view, None, self._box, 0, self._settings))
         self._survey(picture, _FIRST_SURVEY)
@@ -69,32 +79,29 @@ class Spot(Tracker):
         self._since_look += 1
         self._since_lesson += 1
         self._since_survey += 1
-        expected = np.concatenate([self._box[:2] + settings.momentum * self._velocity, self._box[2:]])
+        expected = _box(self._box[:2] + settings.momentum * self._velocity, self._box[2:])
         glided, similarity = self._keyframe.find(picture, expected) if self._keyframe else (expected, 0.0)
-        budget = max(settings.change_budget / self._since_look, settings.unchanged_below)
-        if settings.glide and 1 - similarity < budget and not self._probation:
+        budget = max(settings.change_budget / (self._since_look + 1), settings.unchanged_below)
+        if 1 - similarity < budget and not self._probation:
             self._move(picture, glided)
             return self._result()
 
-        candidates = self._look_near(picture, expected)
-        in_doubt = candidates[0].confidence < (self._bar(candidates[0]) if self._is_lost else settings.search_below)
-        if not in_doubt:
-            self._searches = 0
-        found = self._search(picture, candidates[0]) if in_doubt else self._reconsider(picture, candidates[0])
-        best, *others = found or candidates
+        nearby = self._look(picture, expected, self._memory, self._judge, settings.distance_prior)
+        in_doubt = nearby[0].confidence < (self._bar(nearby[0]) if self._is_lost else settings.search_below)
+        found = self._search(picture, nearby[0]) if in_doubt else self._reconsider(picture, nearby[0])
+        best, *others = found or nearby
         if found or (self._is_lost and not in_doubt):
             self._take_find(best)
         elif self._is_lost or best.confidence < settings.lost_below:
-            self._is_lost = True
             self._guess(picture, best)
         else:
             self._blend(picture, best, glided, similarity)
 
-        self._confidence, self._since_look = best.confidence, 0
-        self._keyframe = None
+        self._confidence, self._since_look, self._keyframe = best.confidence, 0, None
+        self._searches = self._searches + 1 if in_doubt and not found else 0
         if not self._is_lost:
             if best.confidence > settings.sure_above:
-                self._sure_box, self._keyframe = self._box, Keyframe(picture, self._box)
+                self._set_keyframe(picture)
             is_clear = best.score > settings.learn_above_score and best.verdict > settings.learn_above_verdict
             if is_clear and self._since_lesson >= settings.learn_every:
                 self._learn(picture, best, others)
@@ -108,62 +115,55 @@ class Spot(Tracker):
     ) -> list[Candidate]:
         view = self._network.look(picture, box)
         cells = self._network.predict(view, memory)
-        return rank(cells, view, judge if self._settings.judge else None, box, prior, self._settings)
+        return rank(cells, view, judge if self._settings.uses("judge") else None, box, prior, self._settings)
 
-    def _look_near(self, picture: Picture, expected: Floats) -> list[Candidate]:
-        known = self._memory, self._judge, self._settings.distance_prior
-        first = self._look(picture, expected, *known)
-        if math.dist(first[0].box[:2], expected[:2]) < self._settings.second_look_beyond * mean_side(expected):
-            return first
-        second = self._look(picture, np.concatenate([first[0].box[:2], expected[2:]]), *known)
-        return (
-            first
-            if second[0].confidence < first[0].confidence and _is_elsewhere(first[0].box, second[0].box)
-            else second
-        )
+    # Moving.
+
+    def _set_keyframe(self, picture: Picture) -> None:
+        self._sure_box = self._box
+        self._keyframe = Keyframe(picture, self._box) if self._settings.uses("glide") else None
 
     def _move(self, picture: Picture, box: Floats) -> None:
         frame = np.array(picture.shape[1::-1])
         size = np.maximum(np.minimum(box[2:], np.maximum(frame, self._box[2:])), self._smallest)
         centre = np.minimum(np.maximum(box[:2], size / -2), frame + size / 2)
         self._velocity = (self._velocity + centre - self._box[:2]) / 2
-        self._box = np.concatenate([centre, size])
+        self._box = _box(centre, size)
 
     def _blend(self, picture: Picture, seen: Candidate, glided: Floats, similarity: float) -> None:
         """The pixels are steady but drift, and the network is the reverse."""
-        settings = self._settings
-        trust = settings.steady * max(similarity - _SIMILAR, 0) / (1 - _SIMILAR)
+        trust = self._settings.pixel_trust * max(similarity - _SIMILAR, 0) / (1 - _SIMILAR)
         size = glided[2:] if trust else self._box[2:]
-        size = size * (seen.box[2:] / size) ** (settings.size_rate * seen.confidence * (1 - trust * settings.calm))
-        self._move(picture, np.concatenate([seen.box[:2] + trust * (glided[:2] - seen.box[:2]), size]))
+        size = size * (seen.box[2:] / size) ** (self._settings.size_rate * seen.confidence * (1 - trust))
+        self._move(picture, _box(seen.box[:2] + trust * (glided[:2] - seen.box[:2]), size))
 
     def _guess(self, picture: Picture, best: Candidate) -> None:
-        if best.confidence > self._settings.follow_above:
-            self._move(picture, np.concatenate([best.box[:2], self._sure_box[2:]]))
-        else:
-            self._box, self._velocity = np.concatenate([self._box[:2], self._sure_box[2:]]), self._velocity / 2
+        self._is_lost = True
+        centre = best.box[:2] if best.confidence > self._settings.follow_above else self._box[:2]
+        self._move(picture, _box(centre, self._sure_box[2:]))
+
+    # Finding the target again.
 
     def _bar(self, candidate: Candidate) -> float:
         """The confidence that ends a loss: more far from where the target was last seen, and less as time passes."""
         settings = self._settings
         far = min(math.dist(candidate.box[:2], self._sure_box[:2]) / mean_side(self._sure_box) / 2, 1)
-        return settings.found_above + far * (
-            settings.far_premium + settings.early_premium * 0.5 ** (self._searches / 30)
-        )
+        early = 0.5 ** (self._searches / settings.premium_half_life)
+        return settings.found_above + far * (settings.far_premium + early * settings.early_premium)
 
     def _search(self, picture: Picture, nearby: Candidate) -> list[Candidate] | None:
         settings = self._settings
-        if not settings.search:
+        if not settings.uses("search"):
             return None
         if not self._searches:
             self._scout.start_over()
-        self._searches += 1
         # The last lessons may have shown an occluder, so every other search goes by an older memory.
-        memory = self._memory if self._searches % 2 else self._cache
-        strayed = self._searches % 3 == 0 and _is_elsewhere(self._box, self._sure_box)
-        places = [self._sure_box] if strayed else []
-        box = np.concatenate([self._box[:2], self._sure_box[2:]])
-        for place in places + self._scout.places(picture, memory, box, settings.looks_while_lost - len(places)):
+        memory = self._cache if self._searches % 2 and settings.uses("cache") else self._memory
+        looks_back = self._searches % 3 == 2 and _is_elsewhere(self._box, self._sure_box)
+        places = [self._sure_box] if looks_back else []
+        box = _box(self._box[:2], self._sure_box[2:])
+        looks = settings.looks_while_lost - len(places) - (self._searches > settings.eager_frames)
+        for place in places + self._scout.places(picture, memory, box, looks):
             found = self._examine(picture, place, memory, self._judge)
             if found and found[0].confidence > max(self._bar(found[0]), nearby.confidence + settings.jump_margin):
                 self._memory = memory
@@ -175,46 +175,39 @@ class Spot(Tracker):
         glimpse = self._look(picture, place, memory, judge, prior=0)[0]
         if glimpse.confidence < self._settings.glimpse_above:
             return None
-        centred = np.concatenate([glimpse.box[:2], np.sqrt(glimpse.box[2:] * place[2:])])
+        centred = _box(glimpse.box[:2], np.sqrt(glimpse.box[2:] * place[2:]))
         return self._look(picture, centred, memory, judge, self._settings.distance_prior)
 
     def _take_find(self, find: Candidate) -> None:
-        if (
-            self._settings.search
-            and self._settings.probation
-            and not self._probation
-            and find.confidence < self._settings.beyond_doubt
-        ):
-            self._probation = _Probation(
-                self._memory, deepcopy(self._judge), self._sure_box[2:], find.confidence, self._settings.probation
-            )
-        self._box = np.concatenate([find.box[:2], np.sqrt(find.box[2:] * self._sure_box[2:])])
-        self._velocity, self._is_lost, self._searches = np.zeros(2), False, 0
+        settings, size = self._settings, self._sure_box[2:]
+        may_doubt = settings.uses("search") and settings.uses("cache") and not self._probation
+        if may_doubt and find.confidence < settings.beyond_doubt:
+            judge = deepcopy(self._judge)
+            self._probation = _Probation(self._memory, judge, size, find.confidence, settings.probation_frames)
+        self._box = _box(find.box[:2], np.sqrt(find.box[2:] * size))
+        self._velocity, self._is_lost = np.zeros(2), False
 
     def _reconsider(self, picture: Picture, current: Candidate) -> list[Candidate] | None:
         if not (probation := self._probation):
             return None
-        settings = self._settings
-        verdict = float(probation.judge.verdicts(current.description[None]).clip(0, 1)[0])
+        verdict = float(probation.judge.verdicts(current.description))
         probation.confidence += 0.3 * (current._replace(verdict=verdict).confidence - probation.confidence)
         probation.frames_left -= 1
-        if probation.confidence > settings.beyond_doubt or not probation.frames_left:
+        if probation.confidence > self._settings.beyond_doubt or not probation.frames_left:
             self._probation = None
             return None
-        box = np.concatenate([self._box[:2], probation.size])
+        bar = max(probation.confidence + 0.1, self._settings.beyond_doubt)
+        box = _box(self._box[:2], probation.size)
         for place in self._scout.places(picture, probation.memory, box, probation.frames_left % 2):
             found = self._examine(picture, place, probation.memory, probation.judge)
-            if (
-                found
-                and found[0].confidence > max(probation.confidence + 0.1, settings.beyond_doubt)
-                and _is_elsewhere(found[0].box, current.box)
-            ):
+            if found and found[0].confidence > bar and _is_elsewhere(found[0].box, current.box):
                 self._memory = self._cache = self._next_cache = probation.memory
                 self._judge, self._probation = probation.judge, None
                 self._judge.add_look_alike(current.description)
-                self.ev = "sw"
                 return found
         return None
+
+    # Learning.
 
     def _learn(self, picture: Picture, target: Candidate, others: list[Candidate]) -> None:
         settings = self._settings
@@ -226,23 +219,28 @@ class Spot(Tracker):
         if self._lessons % settings.cache_every == 0:
             self._cache, self._next_cache = self._next_cache, self._memory
             self._judge.keep_oldest_recent()
-        if self._since_survey > settings.survey_every and self._keyframe and not self._probation:
+        is_sure = target.confidence > settings.sure_above and not self._probation
+        if is_sure and self._since_survey > settings.survey_every:
             self._survey(picture, 1)
         self._judge.fit()
 
     def _teach_neighbours(self, candidates: list[Candidate]) -> None:
         apart = _is_elsewhere(np.array([candidate.box for candidate in candidates]), self._box)
-        for index in np.flatnonzero(apart)[:3]:
+        for index in np.flatnonzero(apart):
             self._judge.add_neighbour(candidates[index].description)
 
     def _survey(self, picture: Picture, looks: int) -> None:
         """Whatever looks like the target while the target is here is not the target: the judge learns that now."""
         self._since_survey = 0
-        if self._settings.judge and self._settings.search:
+        if self._settings.uses("judge") and self._settings.uses("search"):
             for place in self._scout.places(picture, self._memory, self._box, looks):
                 look_alike = self._look(picture, place, self._memory, None, prior=0)[0]
                 if _is_elsewhere(look_alike.box, self._box, 0.1):
                     self._judge.add_look_alike(look_alike.description)
+
+
+def _box(centre: Floats, size: Floats) -> Floats:
+    return np.concatenate([centre, size])
 
 
 def _is_elsewhere(boxes: Floats, other: Floats, below: float = 0.25) -> np.ndarray:

@@ -124,7 +124,7 @@ def test_both_vot_runners_run_spot_as_bench_does(workspace, official):
     ours = read_regions(workspace / "out/results/spot/resets/steady.txt").boxes[1:]
     for results in ("results/spot", "got10k/VOT2018/spot"):
         (file,) = (workspace / results).glob("baseline/steady/steady_001.*")
-        assert iou(ours, read_regions(file).boxes[1:]).mean() > 0.85
+        assert iou(ours, read_regions(file).boxes[1:]).mean() > 0.75  # each starts from another box
         assert as_json("score", workspace / "sequences", workspace / results)["accuracy"] > 0.5
     assert as_json("score", workspace / "sequences", workspace / "results/spot/unsupervised")["f_score"] > 0.3
 

@@ -14,10 +14,10 @@ def train(
     model: Annotated[str, Argument(metavar="MODEL", help="The model to train: spot or spot-large.")],
     data: Annotated[list[Path], Option(metavar="PATH", help="A folder of sequences or stills; may be repeated.")],
     out: Annotated[Path | None, Option("--out", "-o", metavar="DIR", help="The run's folder [runs/MODEL].")] = None,
-    start: Annotated[
-        str | None, Option(metavar="WEIGHTS", help="A safetensors file, or 'shipped' [an ImageNet backbone].")
+    weights: Annotated[
+        str | None, Option(metavar="FILE", help="Start from these, or 'shipped' [an ImageNet backbone].")
     ] = None,
-    steps: Annotated[int | None, Option(min=1, help="The number of batches in the whole run.")] = None,
+    steps: Annotated[int | None, Option(min=0, help="Batches in the whole run; 0 only exports.")] = None,
     minutes: Annotated[float, Option(help="A time budget for the whole run.", show_default=False)] = math.inf,
     batch_size: Annotated[int | None, Option(min=1, help="Samples in a batch, for each process.")] = None,
     rate: Annotated[float | None, Option(help="The peak learning rate.")] = None,
@@ -36,19 +36,19 @@ def train(
     for name, value in (("--minutes", minutes), ("--rate", rate)):
         if value is not None and not value > 0:
             raise InputError(f"{name} must be above 0, not {value:g}")
-    if fine_tune and not start:
-        raise InputError("--fine-tune needs trained weights; give --start shipped, or a file")
+    if fine_tune and not weights:
+        raise InputError("--fine-tune needs trained weights; give --weights shipped, or a file")
     recipe = replace(recipe, **_given(rate=rate, fine_tune=fine_tune))
     schedule = replace(schedule, **_given(steps=steps, minutes=minutes, batch_size=batch_size, seed=seed))
     folder = out or Path("runs", model)
-    weights = SHIPPED if start == "shipped" else Path(start) if start else None
+    start = SHIPPED if weights == "shipped" else Path(weights) if weights else None
     with progress_bar("Training") as advance:
         train_spot(
             data,
             folder,
             recipe,
             schedule,
-            weights,
+            start,
             lambda done: advance(round(done * 100), 100) if advance else None,
             say,
         )

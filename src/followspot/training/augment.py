@@ -50,23 +50,19 @@ class View(NamedTuple):
     box: Tensor  # cx, cy, w, h
 
 
-def view(canvases: Canvases, index: Tensor, pose: Pose, side: int, framing: Tensor | None = None) -> View:
-    """`framing` [batch, 4] redraws the object's box: a shift in box sizes, then the logs of two stretches."""
+def view(canvases: Canvases, index: Tensor, pose: Pose, side: int) -> View:
     dice = Dice(len(index), index.device)
-    framing = torch.zeros_like(dice.uniform(4)) if framing is None else framing
-    size = canvases.sizes[index]
-    shift, size = size * framing[:, :2], size * framing[:, 2:].exp()
-    pose = pose._replace(stretch=pose.stretch / framing[:, 2:].mean(1, keepdim=True).exp())
     axis = (torch.arange(side, device=index.device) + 0.5) / side
     cos, sin = pose.angle.cos()[:, None], pose.angle.sin()[:, None]
     across, down = (((axis - pose.centre[:, i, None]) / pose.stretch[:, i, None])[:, None] for i in (0, 1))
     across, down = across * torch.stack([cos, sin], 1), down * torch.stack([-sin, cos], 1)
     bends = interpolate(dice.normal(per_image(pose.bend), 2, 9, 9), side, mode="bilinear")
-    places = bends + (across + shift[..., None])[:, :, None] + down[..., None]
+    places = bends + across[:, :, None] + down[..., None]
     source = canvases.pixels.index_select(0, index).permute(0, 3, 1, 2).float()
     layers = grid_sample(source, places.permute(0, 2, 3, 1) * 2, padding_mode="reflection", align_corners=False) / 255
     corners = canvases.pictures[index][..., None, None]
     within = (places > corners[:, :2]) & (places < corners[:, 2:])
+    size = canvases.sizes[index]
     turned = torch.hypot(size * cos, size.flip(1) * sin) * pose.stretch.abs()
     return View(layers[:, :3], layers[:, 3:], within[:, :1] & within[:, 1:], torch.cat([pose.centre, turned], 1))
 

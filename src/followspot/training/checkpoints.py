@@ -50,7 +50,7 @@ def load_checkpoint(path: Path, network: nn.Module, optimiser: torch.optim.Optim
     load_weights(path, network)
     tensors, notes = _read(path)
     if "progress" not in notes:
-        raise InputError(f"{path} holds weights but no training state; give it as --start instead")
+        raise InputError(f"{path} holds weights but no training state; give it as --weights instead")
     state: dict[int, dict[str, Any]] = {}
     for key, tensor in tensors.items():
         if key.startswith(_OPTIMISER):

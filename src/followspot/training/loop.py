@@ -97,12 +97,14 @@ def train(
     recent: list[dict[str, float]] = []
 
     def share_done() -> float:
-        return min(max(progress.step / schedule.steps, progress.seconds / 60 / schedule.minutes), 1)
+        by_steps = progress.step / schedule.steps if schedule.steps else 1
+        return min(max(by_steps, progress.seconds / 60 / schedule.minutes), 1)
 
     def log() -> None:
         row = {"step": progress.step, "seconds": progress.seconds} | _average(recent)
         progress.curves.append(row | {f"held_out_{name}": value for name, value in _validate(task, schedule).items()})
         report("  ".join(f"{name} {value:.5g}" for name, value in progress.curves[-1].items()))
+        _write_curves(folder / "curves.csv", progress.curves)
         recent.clear()
 
     if not progress.curves and worker.rank == 0:
@@ -125,7 +127,6 @@ def train(
             log()
         if due or progress.seconds - saved_at > schedule.seconds_between_saves:
             save_checkpoint(checkpoint, task.network, optimiser, progress)
-            _write_curves(folder / "curves.csv", progress.curves)
             saved_at = progress.seconds
     if worker.rank == 0:
         save_weights(folder / "weights.safetensors", task.network.eval())

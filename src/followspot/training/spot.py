@@ -112,4 +112,6 @@ def _download_backbone() -> dict[str, Tensor]:
     try:
         return load_file(hf_hub_download(PRETRAINED, "model.safetensors"))
     except Exception as error:  # its HTTP client's errors share no base with its own
-        raise FollowspotError(f"cannot download {PRETRAINED} ({type(error).__name__}); give --start WEIGHTS") from None
+        raise FollowspotError(
+            f"cannot download {PRETRAINED} ({type(error).__name__}); give --weights WEIGHTS"
+        ) from None

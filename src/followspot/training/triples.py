@@ -58,8 +58,6 @@ class TripleSampler:
         extend = dice.chance(0.85) & is_still  # a photo ends sooner than a video frame would
         camera = Camera.random(dice)
         scene_index = canvases.scenes[dice.below(len(canvases.scenes))]
-        # People draw boxes loosely, tightly or off centre, and expect the tracker to keep their framing.
-        framing = torch.cat([dice.normal(0.07, 2), dice.normal(0.16, 2) - 0.05], 1) * dice.chance(0.45, 1)
         scene_zoom = 0.7 + dice.uniform(1)
 
         images, boxes = [], []
@@ -70,7 +68,7 @@ class TripleSampler:
             swapped = removed & ~cut_out & ~is_twin & dice.chance(0.35)
             index = torch.where(swapped, rival, start + moment)
             pose = self._pose(dice, frame.shift, frame.zoom, deformation, facing)
-            target = view(canvases, index, pose, self.crop_size, framing)
+            target = view(canvases, index, pose, self.crop_size)
 
             elsewhere = canvases.scenes[dice.below(len(canvases.scenes))]
             scene = self._scene(dice, torch.where(dice.chance(0.5 * is_first), elsewhere, scene_index), scene_zoom)
@@ -107,16 +105,13 @@ class TripleSampler:
         return view(self.canvases, index, pose, self.crop_size).image
 
 
-def _occlude(dice: Dice, image: Tensor, scene: Tensor, box: Tensor, wholly: Tensor) -> Tensor:
-    """Puts a slab in front of the target: over all of it where asked, and now and then over one side."""
+def _occlude(dice: Dice, image: Tensor, scene: Tensor, box: Tensor, wanted: Tensor) -> Tensor:
+    """Puts a slab over the whole target. One over a part of it would teach boxes to grow onto their neighbours."""
     side = image.shape[-1]
-    direction = torch.nn.functional.one_hot(dice.below(2), 2) * dice.normal(1, 1).sign()
-    reach = box[:, 2:] * (0.6 + 0.5 * dice.uniform(2) ** 2)
-    aside = direction * (reach + box[:, 2:] * (0.4 * dice.uniform(1) - 0.1))
-    centre = box[:, :2] + aside * ~wholly[:, None]
+    reach = box[:, 2:, None] * (0.6 + 0.5 * dice.uniform(2, 1) ** 2)
     axis = (torch.arange(side, device=dice.device) + 0.5) / side
-    across, down = (((reach[..., None] - (axis - centre[..., None]).abs()) * side / 3).clamp(0, 1)).unbind(1)
-    slab = (across[:, None] * down[..., None])[:, None] * per_image(wholly | dice.chance(0.15))
+    across, down = ((reach - (axis - box[:, :2, None]).abs()) * side / 3).clamp(0, 1).unbind(1)
+    slab = (across[:, None] * down[..., None])[:, None] * per_image(wanted)
     # The target's own surroundings make the most lifelike occluder.
     return torch.lerp(image, torch.where(dice.chance(0.5, 1, 1, 1), image.roll((side // 2,) * 2, (2, 3)), scene), slab)
 

@@ -1,0 +1,185 @@
+import csv
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from footage import picture, run, true_box, write_clip
+from PIL import Image
+from safetensors.torch import load_file
+
+import followspot
+from followspot import InputError
+from followspot.boxes import iou
+from followspot.networks.fourier import Fourier
+from followspot.networks.losses import overlaps, ranking_loss
+from followspot.networks.mobilenet import normalised
+from followspot.networks.spot import SpotNet
+from followspot.trackers.runtime import CPU, WEIGHTS
+from followspot.trackers.spot.network import Network
+from followspot.trackers.spot.settings import LARGE, Settings
+from followspot.training.canvases import read_canvases
+from followspot.training.checkpoints import load_weights, save_weights
+from followspot.training.loop import Schedule, Worker, train
+from followspot.training.run import MODELS, SHIPPED, train_spot
+from followspot.training.spot import SpotRecipe, SpotTask
+
+HERE = Worker(torch.device("cpu"))
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    root = tmp_path_factory.mktemp("data")
+    for name in ("one", "two", "three"):
+        (root / name).mkdir()
+        write_clip(root / name / "video.mp4", 12)
+        np.savetxt(root / name / "groundtruth.txt", [true_box(index) for index in range(12)], delimiter=",")
+    (root / "stills").mkdir()
+    rows = ["image,x,y,w,h,label,difficult,mask_value"]
+    for index in range(6):
+        x, y, w, h = true_box(9 * index)
+        mask = np.zeros(picture(0).shape[:2], np.uint8)
+        mask[y : y + h, x : x + w] = 1
+        Image.fromarray(picture(9 * index)).save(root / "stills" / f"{index}.jpg")
+        Image.fromarray(mask).save(root / "stills" / f"{index}.png")
+        rows.append(f"{index}.jpg,{x},{y},{w},{h},square,0,1")
+    (root / "stills" / "boxes.csv").write_text("\n".join(rows))
+    return root
+
+
+@pytest.fixture(scope="module")
+def finished(data, tmp_path_factory):
+    """A run of the command on two processes."""
+    folder = tmp_path_factory.mktemp("run")
+    launch = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
+    options = ["--weights", "shipped", "--fine-tune", "--steps", "1", "--batch-size", "2", "--out", folder]
+    subprocess.run(
+        [*launch, "--nproc-per-node=2", "-m", "followspot", "train", "spot", "--data", data, *options], check=True
+    )
+    return folder
+
+
+class Line:
+    """The smallest task: fit y = 3x."""
+
+    def __init__(self, stop_at=None):
+        torch.manual_seed(0)
+        self.network, self.steps, self.stop_at = torch.nn.Linear(1, 1), 0, stop_at
+
+    def optimiser(self):
+        return torch.optim.Adam(self.network.parameters(), 0.2)
+
+    def measure(self, batch_size, held_out):
+        self.steps += not held_out
+        if self.steps == self.stop_at:
+            raise KeyboardInterrupt
+        x = torch.randn(batch_size, 1)
+        return {"loss": (self.network(x) - 3 * x).square().mean()}
+
+    def export(self, folder):
+        (folder / "exported").touch()
+
+
+def curves(folder):
+    return list(csv.DictReader((folder / "curves.csv").read_text().splitlines()))
+
+
+def test_a_resumed_run_equals_an_unbroken_one(tmp_path_factory):
+    schedule = Schedule(steps=60, batch_size=8, warm_up_steps=2, validation_samples=8)
+    whole, broken = (tmp_path_factory.mktemp(name) for name in ("whole", "broken"))
+    train(unbroken := Line(), schedule, whole, HERE)
+    with pytest.raises(KeyboardInterrupt):
+        train(Line(stop_at=33), schedule, broken, HERE)
+    train(resumed := Line(), schedule, broken, HERE)
+    assert resumed.steps == 30
+    assert resumed.network.weight.item() == unbroken.network.weight.item() == pytest.approx(3, abs=0.5)
+    assert [row["held_out_loss"] for row in curves(broken)] == [row["held_out_loss"] for row in curves(whole)]
+
+
+def test_the_time_budget_ends_a_run_with_an_export(tmp_path):
+    train(Line(), Schedule(steps=10**9, batch_size=8, minutes=0.002, validation_samples=8), tmp_path, HERE)
+    assert (tmp_path / "exported").exists()
+
+
+def test_torchrun_trains_weights_that_track(finished):
+    name = "out.weight"
+    assert not torch.equal(load_file(finished / "checkpoint.safetensors")[name], load_file(SHIPPED)[name].float())
+    rows = list(followspot.track(map(picture, range(12)), true_box(0), weights=finished))
+    assert iou(rows[-1].box, true_box(11)) > 0.7
+
+
+def test_a_short_run_learns_from_an_untrained_head(finished, tmp_path):
+    torch.manual_seed(0)
+    network = SpotNet(128)
+    load_weights(SHIPPED, network)
+    network.out.load_state_dict(SpotNet(128).out.state_dict())
+    save_weights(tmp_path / "start.safetensors", network)
+    task = SpotTask(SpotRecipe(fine_tune=True), read_canvases(finished, HERE.device), tmp_path / "start.safetensors")
+    task.export = lambda folder: None
+    train(task, Schedule(30, 4, warm_up_steps=3, validations=1, validation_samples=16), tmp_path, HERE)
+    before, after = curves(tmp_path)
+    assert float(after["held_out_loss"]) < 0.7 * float(before["held_out_loss"])
+    assert float(after["held_out_iou"]) > float(before["held_out_iou"]) + 0.1
+
+
+def test_held_out_footage_never_reaches_training(finished):
+    canvases = read_canvases(finished, HERE.device)
+    assert canvases.held_out[canvases.lengths > 1].tolist().count(True) == 1
+    pixels = torch.zeros_like(canvases.pixels)
+    for start, length in zip(canvases.starts[canvases.held_out], canvases.lengths[canvases.held_out], strict=True):
+        pixels[start : start + length] = 255
+    task = SpotTask(SpotRecipe(), replace(canvases, pixels=pixels), SHIPPED)
+    blank = SpotTask(SpotRecipe(), replace(canvases, pixels=pixels * 0), SHIPPED)
+    for held_out in (False, True):
+        batches = [(torch.manual_seed(0), each.sample(24, held_out))[1].images for each in (task, blank)]
+        assert torch.equal(*batches) != held_out
+
+
+def test_a_folder_of_another_run_or_of_other_files_is_left_alone(data, finished):
+    with pytest.raises(InputError, match="another recipe"):
+        train_spot([data], finished, SpotRecipe(rate=1), Schedule(1, 1), SHIPPED)
+    with pytest.raises(InputError, match="not empty"):
+        run("train", "spot", "--data", data, "--out", data)
+
+
+@pytest.mark.parametrize("settings", [Settings(), LARGE], ids=lambda settings: settings.graphs)
+@torch.no_grad()
+def test_the_shipped_graphs_agree_with_pytorch(settings):
+    recipe, _ = MODELS[settings.graphs]
+    network = SpotNet(recipe.crop_size).eval()
+    load_weights(SHIPPED, network)
+    graphs, box = (
+        Network(WEIGHTS / settings.graphs, 1, CPU, recipe.context, brighten=False),
+        np.array([96.0, 72, 32, 32]),
+    )
+    first, later = (graphs.look(picture(index), box) for index in (0, 3))
+    cells = graphs.predict(later, graphs.first_memory(first, box))
+
+    old, new = (network.features(normalised(torch.tensor(v.pixels).permute(2, 0, 1)[None])) for v in (first, later))
+    lessons = [
+        network.remember(old.coarse, old.signal, torch.tensor(first.local(box[None])), torch.tensor([flag]))
+        for flag in (1.0, 0.0)
+    ]
+    response = network.respond(new.signal, torch.stack([lessons[0].cross / lessons[0].auto] * 2, 2))
+    logits, boxes = network.decode(network.predict(new, response, torch.cat([each.tokens for each in lessons], -1)))
+    best = int(logits.argmax())
+    assert np.corrcoef(later.coarse.ravel(), new.coarse.ravel())[0, 1] > 0.95
+    assert abs(cells.scores - logits[0].sigmoid().numpy()).max() < 0.12
+    assert cells.boxes[:, best] == pytest.approx(boxes[0, :, best].numpy(), abs=1.5)
+
+
+def test_matrix_transforms_equal_the_fft():
+    maps = torch.randn(2, 3, 12, 12, generator=torch.Generator().manual_seed(0))
+    fourier = Fourier(12)
+    expected = torch.view_as_real(torch.fft.fft2(maps)[:, :, :7]).flatten(2, 3).permute(0, 2, 3, 1)
+    assert torch.allclose(fourier(maps), expected, atol=1e-4)
+    assert torch.allclose(fourier.inverse(fourier(maps)), maps, atol=1e-5)
+
+
+def test_losses_match_values_worked_by_hand():
+    plain, generalised = overlaps(torch.tensor([[0.0, 0, 2, 2]]), torch.tensor([[1.0, 1, 2, 2]]))
+    assert (plain.item(), generalised.item()) == pytest.approx((1 / 7, 1 / 7 - 2 / 9))
+    # Of four ordered pairs, one counts: a gap of 0.5 times a shortfall of 1.25.
+    assert ranking_loss(torch.tensor([[0.0, 0.25]]), torch.tensor([[0.75, 0.25]]), 0.1).item() == 0.5 * 1.25 / 4

@@ -23,9 +23,10 @@ from followspot.trackers.spot.settings import LARGE, Settings
 from followspot.training.canvases import read_canvases
 from followspot.training.checkpoints import load_weights, save_weights
 from followspot.training.loop import Schedule, Worker, train
-from followspot.training.run import MODELS, SHIPPED, train_spot
+from followspot.training.run import MODELS, shipped, train_spot
 from followspot.training.spot import SpotRecipe, SpotTask
 
+SHIPPED = shipped("spot")
 HERE = Worker(torch.device("cpu"))
 
 
@@ -98,6 +99,14 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path_factory):
     assert [row["held_out_loss"] for row in curves(broken)] == [row["held_out_loss"] for row in curves(whole)]
 
 
+def test_a_finished_run_can_be_blended_with_its_start(tmp_path):
+    schedule = Schedule(steps=20, batch_size=8, warm_up_steps=2, validation_samples=8)
+    train(trained := Line(), schedule, tmp_path, HERE)
+    train(blended := Line(), replace(schedule, keep=0.25), tmp_path, HERE)
+    expected = 0.25 * Line().network.weight.item() + 0.75 * trained.network.weight.item()
+    assert blended.steps == 0 and blended.network.weight.item() == pytest.approx(expected)
+
+
 def test_the_time_budget_ends_a_run_with_an_export(tmp_path):
     train(Line(), Schedule(steps=10**9, batch_size=8, minutes=0.002, validation_samples=8), tmp_path, HERE)
     assert (tmp_path / "exported").exists()
@@ -149,7 +158,7 @@ def test_a_folder_of_another_run_or_of_other_files_is_left_alone(data, finished)
 def test_the_shipped_graphs_agree_with_pytorch(settings):
     recipe, _ = MODELS[settings.graphs]
     network = SpotNet(recipe.crop_size).eval()
-    load_weights(SHIPPED, network)
+    load_weights(shipped(settings.graphs), network)
     graphs, box = (
         Network(WEIGHTS / settings.graphs, 1, CPU, recipe.context, brighten=False),
         np.array([96.0, 72, 32, 32]),

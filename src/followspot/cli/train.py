@@ -24,13 +24,16 @@ def train(
     fine_tune: Annotated[
         bool, Option("--fine-tune", help="Keep the early layers: for small batches on a CPU.")
     ] = False,
+    keep: Annotated[
+        float, Option(metavar="SHARE", help="With --fine-tune, the starting weights' share in the result.")
+    ] = 0,
     seed: Annotated[int, Option(min=0, help="Chooses the random samples.")] = 0,
 ) -> None:
     """Train a model and export its weights. The same command resumes an interrupted run."""
     require_extra("train", "torch", "onnx", "safetensors", "huggingface_hub")
     from dataclasses import replace
 
-    from followspot.training.run import MODELS, SHIPPED, train_spot
+    from followspot.training.run import MODELS, shipped, train_spot
 
     recipe, schedule = choose("model", model, MODELS)
     for name, value in (("--minutes", minutes), ("--rate", rate)):
@@ -38,10 +41,12 @@ def train(
             raise InputError(f"{name} must be above 0, not {value:g}")
     if fine_tune and not weights:
         raise InputError("--fine-tune needs trained weights; give --weights shipped, or a file")
+    if keep and not (fine_tune and 0 < keep < 1):
+        raise InputError("--keep is a share between 0 and 1, and needs --fine-tune")
     recipe = replace(recipe, **_given(rate=rate, fine_tune=fine_tune))
-    schedule = replace(schedule, **_given(steps=steps, minutes=minutes, batch_size=batch_size, seed=seed))
+    schedule = replace(schedule, **_given(steps=steps, minutes=minutes, batch_size=batch_size, seed=seed, keep=keep))
     folder = out or Path("runs", model)
-    start = SHIPPED if weights == "shipped" else Path(weights) if weights else None
+    start = shipped(model) if weights == "shipped" else Path(weights) if weights else None
     with progress_bar("Training") as advance:
         train_spot(
             data,

@@ -40,6 +40,7 @@ class Schedule:
     batch_size: int  # for each process
     minutes: float = math.inf  # the rate falls to its end at whichever limit comes first
     seed: int = 0
+    keep: float = 0.0  # the starting weights' share in the result, which limits forgetting (Wortsman et al., 2022)
     warm_up_steps: int = 100
     gradient_limit: float = 5.0
     validations: int = 10
@@ -89,6 +90,7 @@ def train(
     report: Callable[[str], None] = lambda line: None,
 ) -> None:
     """Trains, or carries on from the checkpoint in `folder`, then writes the weights and their export there."""
+    start = [weight.detach().clone() for weight in task.network.parameters()]
     optimiser = task.optimiser()
     peak_rates = [group["lr"] for group in optimiser.param_groups]
     checkpoint = folder / "checkpoint.safetensors"
@@ -129,6 +131,8 @@ def train(
             save_checkpoint(checkpoint, task.network, optimiser, progress)
             saved_at = progress.seconds
     if worker.rank == 0:
+        for weight, initial in zip(task.network.parameters(), start, strict=True):
+            weight.detach().lerp_(initial, schedule.keep)
         save_weights(folder / "weights.safetensors", task.network.eval())
         task.export(folder)
 

@@ -14,10 +14,13 @@ from followspot.training.canvases import read_canvases, write_canvases
 from followspot.training.loop import Schedule, joined_worker, train
 from followspot.training.spot import SpotRecipe, SpotTask
 
-SHIPPED = WEIGHTS / "spot.safetensors"
 # The schedule is the prototype's, which takes a data-centre GPU; --steps and --minutes cut it to size.
 _SCHEDULE = Schedule(steps=28_000, batch_size=128)
 MODELS = {"spot": (SpotRecipe(), _SCHEDULE), "spot-large": (SpotRecipe(crop_size=160, context=3.2), _SCHEDULE)}
+
+
+def shipped(model: str) -> Path:
+    return WEIGHTS / model / "weights.safetensors"
 
 
 def train_spot(

@@ -106,7 +106,7 @@ class TripleSampler:
 
 
 def _occlude(dice: Dice, image: Tensor, scene: Tensor, box: Tensor, wanted: Tensor) -> Tensor:
-    """Puts a slab over the whole target. One over a part of it would teach boxes to grow onto their neighbours."""
+    """Puts a slab over the whole target."""
     side = image.shape[-1]
     reach = box[:, 2:, None] * (0.6 + 0.5 * dice.uniform(2, 1) ** 2)
     axis = (torch.arange(side, device=dice.device) + 0.5) / side

@@ -13,7 +13,7 @@ PARTS = ("judge", "search", "cache", "glide", "filter-vote", "brighten")
 @dataclass(frozen=True)
 class Settings:
     graphs: str = "spot"  # the folder of shipped weights
-    context: float = 2.7  # a crop's side, in mean sides of the target
+    context: float = 2.6  # a crop's side, in mean sides of the target
     without: str | None = None
 
     # Choosing among the network's boxes.

@@ -47,7 +47,7 @@ def as_box(value: Any) -> Box:
     return box
 
 
-def box_in_frame(value: Any, width: int, height: int) -> Box:
+def box_in_frame(value: Any, width: int, height: int, *, may_be_corners: bool = True) -> Box:
     """As `as_box`, for a box that must show some of a frame of this size."""
     box = as_box(value)
     left, top, right, bottom = box.corners
@@ -55,7 +55,7 @@ def box_in_frame(value: Any, width: int, height: int) -> Box:
         raise InputError(f"box {box} lies outside the {width}x{height} frame")
     # Read as corners it fits, while read as a size its own centre is off the frame.
     fits_as_corners = 0 <= box.x < box.w <= width and 0 <= box.y < box.h <= height
-    if fits_as_corners and (box.centre[0] > width or box.centre[1] > height):
+    if may_be_corners and fits_as_corners and (box.centre[0] > width or box.centre[1] > height):
         meant = Box(box.x, box.y, box.w - box.x, box.h - box.y)
         raise InputError(f"box {box} falls off the {width}x{height} frame; if those are two corners, give {meant}")
     return box

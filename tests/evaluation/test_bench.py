@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from evaluation.samples import as_json, followspot, path_of, write_lines, write_sequence
+from footage import command, write_clip
 
 from followspot.datasets import Sequence
 from followspot.errors import FollowspotError, InputError
@@ -211,9 +212,9 @@ def ray_cluster():
         )
         options = f"--port={port} --temp-dir={folder} --num-cpus=1 --object-store-memory=80000000"
         quiet = "--node-ip-address=127.0.0.1 --include-dashboard=false --disable-usage-stats"
-        command = [sys.executable, "-m", "ray.scripts.scripts", *f"start --head --block {options} {quiet}".split()]
+        start = [sys.executable, "-m", "ray.scripts.scripts", *f"start --head --block {options} {quiet}".split()]
         with subprocess.Popen(
-            command, env=environment | {"PYTHONUNBUFFERED": "1"}, stdout=subprocess.PIPE, text=True
+            start, env=environment | {"PYTHONUNBUFFERED": "1"}, stdout=subprocess.PIPE, text=True
         ) as head:
             try:
                 assert any("Ray runtime started" in line for line in head.stdout)
@@ -233,6 +234,11 @@ def test_ray_gives_the_local_results(bench, ray_cluster):
     summary = json.loads(done.stdout)
     assert (done.returncode, [failure["sequence"] for failure in summary["failures"]]) == (1, ["jumpy"])
     assert summary["scores"]["one-pass"]["spot"] == bench("spot")["scores"]["one-pass"]["spot"]
+
+    write_clip("clip.mp4", 8)
+    Path("jobs.csv").write_text("video,x,y,w,h\nclip.mp4,80,56,32,32\n")
+    assert command("batch", "jobs.csv", "--ray", address, env=environment, timeout=120).returncode == 0
+    assert Path("jobs-tracks/clip.csv").read_text() == command("track", "clip.mp4", "--box", "80,56,32,32").stdout
 
 
 def test_a_ray_address_that_nobody_answers_is_refused_at_once(bench):

@@ -125,6 +125,22 @@ def test_it_says_when_the_target_is_gone_and_finds_it_elsewhere(name, gap):
     assert iou(boxes[-1], elsewhere) > 0.7
 
 
+def test_a_loss_keeps_the_size_that_gliding_reached():
+    truth = [(200 - side / 2, 160 - side / 2, side, side) for side in np.geomspace(40, 60, 40)]
+    boxes, lost = follow([scene((TARGET, box)) for box in truth] + [GROUND], truth[0])
+    assert lost[-1] and boxes[-1, 2:] == pytest.approx(boxes[-2, 2:])
+
+
+def test_a_dark_target_that_vanishes_at_the_edge_is_lost_at_once():
+    box = (-12, 120, 40, 40)
+    _, lost = follow([scene((TARGET, box)) // 4] * 5 + [GROUND // 4] * 5, box)
+    assert lost.tolist() == [False] * 5 + [True] * 5
+
+
+def test_a_tracker_takes_a_box_that_is_mostly_below_the_frame():
+    assert followspot.create().init(GROUND, (10, 250, 100, 260)).box == (10, 250, 100, 260)
+
+
 def test_a_look_alike_that_was_there_all_along_is_not_taken():
     twin = (np.asarray(Image.blend(Image.fromarray(TARGET), Image.fromarray(STRANGER), 0.35)), (300, 150, 40, 40))
     _, lost = follow([scene((TARGET, BOX), twin)] * 10 + [scene(twin)] * 40, BOX)

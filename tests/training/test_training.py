@@ -21,7 +21,7 @@ from followspot.trackers.runtime import CPU, WEIGHTS
 from followspot.trackers.spot.network import Network
 from followspot.trackers.spot.settings import LARGE, Settings
 from followspot.training.canvases import read_canvases
-from followspot.training.checkpoints import load_weights, save_weights
+from followspot.training.checkpoints import Progress, load_checkpoint, load_weights, save_checkpoint, save_weights
 from followspot.training.loop import Schedule, Worker, train
 from followspot.training.run import MODELS, shipped, train_spot
 from followspot.training.spot import SpotRecipe, SpotTask
@@ -33,7 +33,7 @@ HERE = Worker(torch.device("cpu"))
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     root = tmp_path_factory.mktemp("data")
-    for name in ("one", "two", "three"):
+    for name in ("take_1", "take_2", "take_3"):
         (root / name).mkdir()
         write_clip(root / name / "video.mp4", 12)
         np.savetxt(root / name / "groundtruth.txt", [true_box(index) for index in range(12)], delimiter=",")
@@ -97,6 +97,24 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path_factory):
     assert resumed.steps == 30
     assert resumed.network.weight.item() == unbroken.network.weight.item() == pytest.approx(3, abs=0.5)
     assert [row["held_out_loss"] for row in curves(broken)] == [row["held_out_loss"] for row in curves(whole)]
+
+
+def test_a_checkpoint_restores_moments_in_their_weights_layout(tmp_path):
+    def build():
+        torch.manual_seed(0)
+        network = torch.nn.Conv2d(2, 3, 3).to(memory_format=torch.channels_last)
+        return network, torch.optim.AdamW(network.parameters(), fused=True)
+
+    def step(network, optimiser):
+        optimiser.zero_grad()
+        network(torch.arange(18.0).view(1, 2, 3, 3)).sum().backward()
+        optimiser.step()
+        return network.weight
+
+    step(*(unbroken := build()))
+    save_checkpoint(tmp_path / "checkpoint", *unbroken, Progress())
+    load_checkpoint(tmp_path / "checkpoint", *(resumed := build()))
+    assert torch.equal(step(*resumed), step(*unbroken))
 
 
 def test_a_finished_run_can_be_blended_with_its_start(tmp_path):

@@ -57,7 +57,6 @@ def train(
             lambda done: advance(round(done * 100), 100) if advance else None,
             say,
         )
-    say(f"Wrote the weights and curves.csv to {folder}")
 
 
 def _given(**options: Any) -> dict[str, Any]:

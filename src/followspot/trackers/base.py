@@ -32,7 +32,7 @@ class Tracker(ABC):
     def init(self, frame: Any, box: Any) -> Result:
         """Starts on `box` in `frame`, forgetting any earlier target."""
         picture = as_picture(frame)
-        given = box_in_frame(box, picture.shape[1], picture.shape[0])
+        given = box_in_frame(box, picture.shape[1], picture.shape[0], may_be_corners=False)
         self._start(picture, given)
         self._started = True
         return Result(given, 1.0, State.GIVEN)

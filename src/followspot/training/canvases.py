@@ -15,7 +15,7 @@ from torch import Tensor
 
 from followspot.boxes import Box
 from followspot.crops import OUTSIDE, Picture, Pixels, crop
-from followspot.datasets import Sequence, Still
+from followspot.datasets import Sequence, Still, StillObject
 from followspot.errors import InputError
 from followspot.outputs import replacing
 
@@ -55,7 +55,7 @@ def write_canvases(folder: Path, sequences: list[Sequence], stills: list[Still])
                 facts.append((track, canvas.size, canvas.picture, canvas.masked, held_out, canvas.is_scene))
         table = np.array(facts, _FACTS)
         if len(set(table["held_out"][~table["scene"]])) < 2:
-            raise InputError("training needs at least two sequences or stills with a usable box, as one is held out")
+            raise InputError("training needs two sequences or two stills with a usable box, as one is held out")
         np.save(folder / "canvases.npy", table)
 
 
@@ -90,17 +90,20 @@ def _footage(sequence: Sequence) -> str:
 
 
 def _tracks(sequences: list[Sequence], stills: list[Still]) -> Iterator[tuple[bool, Iterator[_Canvas] | list[_Canvas]]]:
-    held_out = held_out_sources([_footage(sequence) for sequence in sequences])
+    sequences = [sequence for sequence in sequences if len(_usable_frames(sequence)) > 1]
+    stills = [still for still in stills if _usable_objects(still)]
+    sources = [_footage(sequence) for sequence in sequences]
+    if len(set(sources)) == 1:  # mouse_1, mouse_2 and so on are all there is to choose from
+        sources = [sequence.name for sequence in sequences]
+    held_out = held_out_sources(sources)
     length = max(min(MAX_TRACK_LENGTH, MAX_VIDEO_CANVASES // max(len(sequences), 1)), 2)
-    for sequence in sequences:
-        usable = np.flatnonzero((sequence.boxes[:, 2:] > 6).all(1))
-        if len(usable) < 2:
-            continue
+    for sequence, source in zip(sequences, sources, strict=True):
+        usable = _usable_frames(sequence)
         kept = set(usable[:: math.ceil(len(usable) / length)])
         frames = (
             pair for index, pair in enumerate(zip(sequence.frames(), sequence.boxes, strict=False)) if index in kept
         )
-        is_held_out = _footage(sequence) in held_out
+        is_held_out = source in held_out
         yield is_held_out, (_canvas(frame, Box(*box)) for frame, box in frames)
         if not is_held_out:
             yield False, [_scene(next(iter(sequence.frames())))]
@@ -108,14 +111,21 @@ def _tracks(sequences: list[Sequence], stills: list[Still]) -> Iterator[tuple[bo
     for number, still in enumerate(stills):
         image, labels = still.image(), still.mask()
         random = np.random.default_rng(number)
-        objects = [item for item in still.objects if min(item.box[2:]) > 12 and not item.difficult]
-        for item in objects[:MAX_OBJECTS_PER_STILL]:
+        for item in _usable_objects(still):
             mask = None if labels is None else _mask_in_box(labels == item.mask_value, item.box)
             yield still.name in held_out, [_canvas(image, item.box, mask)]
             if part := _part(item.box, random):
                 yield still.name in held_out, [_canvas(image, part)]
-        if number % 3 == 0 and still.name not in held_out:
+        if (number % 3 == 0 or len(stills) < 100) and still.name not in held_out:
             yield False, [_scene(image)]
+
+
+def _usable_frames(sequence: Sequence) -> np.ndarray:
+    return np.flatnonzero((sequence.boxes[:, 2:] > 6).all(1))
+
+
+def _usable_objects(still: Still) -> list[StillObject]:
+    return [item for item in still.objects if min(item.box[2:]) > 12 and not item.difficult][:MAX_OBJECTS_PER_STILL]
 
 
 def _mask_in_box(mask: np.ndarray, box: Box) -> Pixels | None:

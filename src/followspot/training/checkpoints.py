@@ -57,6 +57,9 @@ def load_checkpoint(path: Path, network: nn.Module, optimiser: torch.optim.Optim
             _, index, name = key.split("/")
             state.setdefault(int(index), {})[name] = tensor
     optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+    # A fused optimiser needs its moments laid out in memory as their weights are, and the file has them packed.
+    for weight, moments in optimiser.state.items():
+        moments.update({name: torch.empty_like(weight).copy_(value) for name, value in moments.items() if value.ndim})
     return Progress(**json.loads(notes["progress"]))
 
 

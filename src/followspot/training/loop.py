@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Protocol
 
@@ -74,7 +75,8 @@ def joined_worker() -> Iterator[Worker]:
     if "WORLD_SIZE" not in os.environ:
         yield Worker(device)
         return
-    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    # The others wait while the first cuts the data, which can take hours.
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=timedelta(days=1))
     try:
         yield Worker(device, distributed.get_rank(), distributed.get_world_size())
     finally:
@@ -135,6 +137,7 @@ def train(
             weight.detach().lerp_(initial, schedule.keep)
         save_weights(folder / "weights.safetensors", task.network.eval())
         task.export(folder)
+        report(f"Wrote the weights and curves.csv to {folder}")
 
 
 def _step(task: Task, optimiser: torch.optim.Optimizer, schedule: Schedule, worker: Worker) -> dict[str, float]:

@@ -36,7 +36,8 @@ def train_spot(
         raise InputError(f"no weights at {start}")
     with joined_worker() as worker:
         if worker.rank == 0:
-            _prepare(data, folder, {"recipe": asdict(recipe), "start": start and str(start.resolve())})
+            settings: dict[str, object] = {"recipe": asdict(recipe), "start": start and str(start.resolve())}
+            _prepare(data, folder, settings | {"seed": schedule.seed, "batch size": schedule.batch_size})
         worker.wait_for_others()
         torch.manual_seed(schedule.seed)  # every process starts from the same weights
         task = SpotTask(recipe, read_canvases(folder, worker.device), start)

@@ -4,7 +4,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from followspot.crops import Picture, Pixels, crop
+from followspot.crops import OUTSIDE, Picture, Pixels, crop
 from followspot.trackers.spot.network import Floats
 
 MARGIN = 1.15  # a template shows a little more than the box, so that a plain target has edges
@@ -65,6 +65,7 @@ class Keyframe:
     _SLOPE = np.asarray(np.gradient(np.eye(SIDE, dtype=np.float32), axis=0))
 
     def __init__(self, picture: Picture, box: Floats) -> None:
+        self._outside = _level_at_edge(picture, box)
         self._template = Template(self._cut(picture, box, self.SIDE), self.SIDE + 2 * self.REACH)
         grey = self._template.planes[0]
         across, down = grey @ self._SLOPE.T, self._SLOPE @ grey
@@ -100,7 +101,16 @@ class Keyframe:
     def _cut(self, picture: Picture, box: Floats, side: int) -> Floats:
         x, y, w, h = box.tolist()
         width, height = (_extent(length) * side / self.SIDE for length in (w, h))
-        return planes(crop(picture, (x - width / 2, y - height / 2, width, height), side, side), GREY)
+        return planes(crop(picture, (x - width / 2, y - height / 2, width, height), side, side, self._outside), GREY)
+
+
+def _level_at_edge(picture: Picture, box: Floats) -> int:
+    """The grey to pad with. Against any other, the frame's edge would match itself even after the target has gone."""
+    (x, y, w, h), (height, width) = box.tolist(), picture.shape[:2]
+    left, top, right, bottom = max(x - w, 0), max(y - h, 0), min(x + w, width), min(y + h, height)
+    if left > 0 and top > 0 and right < width and bottom < height:
+        return OUTSIDE
+    return int(crop(picture, (left, top, right - left, bottom - top), 8, 8).mean())
 
 
 def _extent(length: float) -> float:

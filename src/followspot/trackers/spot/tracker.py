@@ -84,6 +84,7 @@ class Spot(Tracker):
         budget = max(settings.change_budget / (self._since_look + 1), settings.unchanged_below)
         if 1 - similarity < budget and not self._probation:
             self._move(picture, glided)
+            self._sure_box = self._box
             return self._result()
 
         nearby = self._look(picture, expected, self._memory, self._judge, settings.distance_prior)

@@ -3,7 +3,7 @@
 const STATES = ["given", "tracked", "lost", "absent"];
 const ROW = 8; // frame, time, x, y, w, h, confidence, state
 const KEPT = 6; // the last six of those
-const UNSURE = 0.4; // a tracked box with less confidence is worth a look
+const UNSURE = 0.7; // a tracked box with less confidence is worth a look
 const DOUBT_GAP = 8; // frames; doubts this close are one stretch
 
 export const page = {

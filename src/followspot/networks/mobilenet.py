@@ -9,7 +9,7 @@ PRETRAINED = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 # One centre and scale for all three colours, so that the exported graph can take a crop's bytes as they are.
 PIXEL_CENTRE, PIXEL_SCALE = 114, 58.0
 _IMAGENET_MEAN, _IMAGENET_STD = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
-_TIMM_ORDER = ("conv_stem", "bn1", "conv", "dw_start", "pw_exp", "dw_mid", "pw_proj")
+_TIMM_ORDER = ("conv", "dw_start", "pw_exp", "dw_mid", "pw_proj")
 
 
 def normalised(pixels: Tensor) -> Tensor:

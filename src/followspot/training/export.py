@@ -34,7 +34,6 @@ def to_onnx(
     function: Callable[..., Any],
     example: Feed,
     outputs: Sequence[str],
-    free_axes: Mapping[str, Sequence[int]] | None = None,
 ) -> onnx.ModelProto:
     """Traces `function`, which uses the weights of `network`, and folds its constants."""
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(), torch.no_grad():
@@ -46,7 +45,6 @@ def to_onnx(
             path,
             input_names=list(example),
             output_names=outputs,
-            dynamic_axes=free_axes,
             opset_version=17,
             dynamo=False,
         )
@@ -84,7 +82,7 @@ def to_int8(graph: onnx.ModelProto, feeds: Iterable[Feed]) -> onnx.ModelProto:
 def take_bytes(graph: onnx.ModelProto, name: str, centre: int, scale: float) -> onnx.ModelProto:
     """Makes an int8 graph's input, (pixel - centre) / scale in NCHW, take uint8 pixels in NHWC as they are."""
     body = graph.graph
-    quantise = next(node for node in body.node if name in node.input)
+    quantise = _consumer(body, name)
     constants = {tensor.name: tensor for tensor in body.initializer}
     step, zero = (constants[key] for key in quantise.input[1:])
     change = numpy_helper.to_array(step) * scale

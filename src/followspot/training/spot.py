@@ -97,7 +97,7 @@ class SpotTask:
         score_loss = focal_loss(logits, wanted).sum() / wanted.sum().clamp(min=1)
         box_loss = ((1 - generalised_iou + 0.7 * size_error) * near).sum() / near.sum().clamp(min=1)
         peak_loss = (response.flatten(2) - (wanted_peak(distance) * shown)[:, None]).square().sum() / len(truth)
-        # The top score is the tracker's confidence, so it is taught to be the chance that the top box is right.
+        # The top score goes into the tracker's confidence, so it is taught to be the chance that the top box is right.
         is_right = (top_ious[:, 0] > 0.3).float()
         presence_loss = nn.functional.binary_cross_entropy_with_logits(top_logits[:, 0], is_right)
         loss = 2 * score_loss + 3 * box_loss + 0.02 * peak_loss + 0.3 * presence_loss

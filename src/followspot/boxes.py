@@ -61,6 +61,12 @@ def box_in_frame(value: Any, width: int, height: int, *, may_be_corners: bool = 
     return box
 
 
+def kept_in_frame(box: Box, last: Box, width: int, height: int, smallest: float = 6) -> Box:
+    """A tracker's next box: centred in the frame, and neither a speck nor larger than the frame unless `last` was."""
+    size = np.clip(box[2:], np.minimum(last[2:], smallest), np.maximum(last[2:], (width, height)))
+    return Box.around(*np.clip(box.centre, 0, (width, height)).tolist(), *size.tolist())
+
+
 def iou(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
     """Intersection over union of boxes [..., 4] that broadcast; 0 where either is NaN or empty."""
     a, b = np.asarray(first, np.float64), np.asarray(second, np.float64)

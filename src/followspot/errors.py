@@ -28,6 +28,11 @@ def require_extra(extra: str, *modules: str) -> None:
             )
 
 
+def check_count(name: str, value: object, most: int) -> None:
+    if not isinstance(value, int) or not 1 <= value <= most:
+        raise InputError(f"{name} must be a whole number from 1 to {most}, not {value!r}")
+
+
 def choose(kind: str, name: str, known: Mapping[str, T]) -> T:
     if name not in known:
         raise InputError(f"unknown {kind} {name!r}; choose from {', '.join(known)}")

@@ -7,13 +7,17 @@ from torch import Tensor, nn
 
 
 class Fourier(nn.Module):
-    """Spectra are real tensors [batch, frequencies, 2 (real, imaginary), channels], of the non-redundant half."""
+    """Spectra are real tensors [batch, frequencies, 2 (real, imaginary), channels], of the non-redundant half.
+
+    The inverse rolls its maps by `roll` cells on both axes, which can put a correlation's origin in the middle.
+    """
 
     down: Tensor
     across: Tensor
-    back: Tensor
+    back_across: Tensor
+    back_down: Tensor
 
-    def __init__(self, side: int) -> None:
+    def __init__(self, side: int, roll: int = 0) -> None:
         super().__init__()
         self.side, self.half_side = side, side // 2 + 1
         steps = torch.arange(side, dtype=torch.float64)
@@ -21,12 +25,13 @@ class Fourier(nn.Module):
         cos, sin = angles.cos(), angles.sin()
         down = torch.stack([cos, sin], 1)[: self.half_side].flatten(0, 1)
         across = torch.stack([torch.cat([cos, -sin], 1), torch.cat([sin, cos], 1)], 1).flatten(0, 1)
-        phases = angles[:, None, : self.half_side, None] + angles[None, :, None, :]
-        # Every row of the half spectrum but the first and the last also stands for its mirror image.
-        repeats = torch.where(steps[: self.half_side] % (side / 2) == 0, 1, 2).view(-1, 1, 1)
-        back = (torch.stack([phases.cos(), phases.sin()], -1) * repeats / side**2).reshape(side**2, -1)
-        for name, matrix in (("down", down), ("across", across), ("back", back)):
-            self.register_buffer(name, matrix.float(), persistent=False)
+        # A row of the half spectrum also stands for its mirror image, unless it is its own.
+        repeats = torch.where(2 * steps[: self.half_side] % side == 0, 1, 2).repeat_interleave(2)
+        back_across = across.T.unflatten(0, (2, side)).roll(roll, 1).flatten(0, 1) / side
+        back_down = (down.T * repeats).roll(roll, 0) / side
+        matrices = {"down": down, "across": across, "back_across": back_across, "back_down": back_down}
+        for name, matrix in matrices.items():
+            self.register_buffer(name, matrix.float().contiguous(), persistent=False)
 
     def forward(self, maps: Tensor) -> Tensor:
         """The spectra of maps [batch, channels, side, side]."""
@@ -37,4 +42,12 @@ class Fourier(nn.Module):
 
     def inverse(self, spectra: Tensor) -> Tensor:
         channels = spectra.shape[-1]
-        return (spectra.flatten(1, 2).transpose(1, 2) @ self.back.T).reshape(-1, channels, self.side, self.side)
+        columns = self.back_across @ spectra.reshape(-1, self.half_side, 2 * self.side, channels)
+        maps = self.back_down @ columns.reshape(-1, 2 * self.half_side, self.side * channels)
+        return maps.reshape(-1, self.side, self.side, channels).permute(0, 3, 1, 2)
+
+
+def conjugate_product(first: Tensor, second: Tensor) -> Tensor:
+    """The spectrum of each channel's circular correlation: the sum over x of first(x) * second(x + shift)."""
+    (a, b), (c, d) = first.split(1, 2), second.split(1, 2)
+    return torch.cat([a * c + b * d, a * d - b * c], 2)

@@ -1,8 +1,12 @@
-"""Losses over candidate boxes, given as cx, cy, w, h along axis 1."""
+"""The trackers' losses. Boxes are cx, cy, w, h along axis 1."""
+
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, relu
+from torch.nn.functional import binary_cross_entropy_with_logits, relu, softplus
+
+KAPPA, GAMMA, WEIGHT_DECAY = 0.5, 4.5, 5e-4  # RankingT's
 
 
 def overlaps(boxes: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
@@ -19,7 +23,22 @@ def focal_loss(logits: Tensor, wanted: Tensor) -> Tensor:
     return binary_cross_entropy_with_logits(logits, wanted, reduction="none") * (logits.sigmoid() - wanted).square()
 
 
+def logistic_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """FFTNet's equation 12, for labels of 1 and -1."""
+    return softplus(-labels * logits).mean()
+
+
+def rankingt_loss(scores: Sequence[Tensor], gaps: Tensor) -> Tensor:
+    """RankingT's equations 1 and 2, given each pair's gap in IoU. The optimiser adds the weight decay."""
+    positives, negatives, better, worse = (part.flatten() for part in scores)
+    return GAMMA * _misranking(better, worse, gaps).sum() + KAPPA * relu(1 - torch.cat([positives, -negatives])).sum()
+
+
+def _misranking(better: Tensor, worse: Tensor, gaps: Tensor) -> Tensor:
+    return gaps * relu(1 - better + worse)
+
+
 def ranking_loss(scores: Tensor, ious: Tensor, least_gap: float) -> Tensor:
     """RankingT's term, over all pairs of each row: the better-framed candidate must score at least 1 higher."""
     gap = ious[:, :, None] - ious[:, None]
-    return (gap * (gap >= least_gap) * relu(1 - scores[:, :, None] + scores[:, None])).mean()
+    return _misranking(scores[:, :, None], scores[:, None], gap * (gap >= least_gap)).mean()

@@ -39,9 +39,12 @@ class Tracker(ABC):
 
     def update(self, frame: Any) -> Result:
         """Finds the target in the next frame."""
+        self._require_start()
+        return self._follow(as_picture(frame))
+
+    def _require_start(self) -> None:
         if not self._started:
             raise InputError("call init(frame, box) before update(frame)")
-        return self._follow(as_picture(frame))
 
     @abstractmethod
     def _start(self, picture: Picture, box: Box) -> None: ...

@@ -4,7 +4,8 @@ import os
 from functools import lru_cache
 from pathlib import Path
 
-from followspot.errors import InputError
+from followspot.errors import InputError, check_count
+from followspot.machine import MAX_THREADS
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
 
@@ -12,13 +13,11 @@ import onnxruntime
 
 WEIGHTS = Path(__file__).parent / "weights"
 CPU = "CPUExecutionProvider"
-MAX_THREADS = 256
 
 
 def load_graph(path: Path, threads: int = 1, provider: str = CPU) -> onnxruntime.InferenceSession:
     """A session holds no state between runs, so every tracker and thread can use the same one."""
-    if not isinstance(threads, int) or not 1 <= threads <= MAX_THREADS:
-        raise InputError(f"threads must be a whole number from 1 to {MAX_THREADS}, not {threads!r}")
+    check_count("threads", threads, MAX_THREADS)
     if provider not in (available := onnxruntime.get_available_providers()):
         raise InputError(f"this ONNX Runtime has no provider {provider!r}; choose from {', '.join(available)}")
     if not path.is_file():

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from followspot.boxes import box_in_frame
-from followspot.errors import InputError
-from followspot.machine import usable_cores
+from followspot.errors import InputError, check_count
+from followspot.machine import MAX_THREADS, usable_cores
 from followspot.trackers import create
 from followspot.trackers.base import State, Tracker
 from followspot.tracks.formats import read_tracks
@@ -60,8 +60,8 @@ def track(
 
 
 def check_threads(threads: int | None) -> None:
-    if threads is not None and not 1 <= threads <= 256:
-        raise InputError(f"the number of threads is from 1 to 256, not {threads}")
+    if threads is not None:
+        check_count("threads", threads, MAX_THREADS)
 
 
 class Run:

@@ -23,6 +23,11 @@ class Dice:
     def normal(self, deviation: float | Tensor, *shape: int) -> Tensor:
         return torch.randn(self.count, *shape, device=self.device) * deviation
 
+    def laplace(self, scale: float | Tensor, limit: float, *shape: int) -> Tensor:
+        """As if drawn again until it lies within the limit."""
+        draw = 2 * self.uniform(*shape) - 1
+        return -scale * draw.sign() * torch.log1p(draw.abs() * torch.as_tensor(-limit / scale).expm1())
+
     def chance(self, odds: float | Tensor, *shape: int) -> Tensor:
         return self.uniform(*shape) < odds
 
@@ -65,6 +70,12 @@ def view(canvases: Canvases, index: Tensor, pose: Pose, side: int) -> View:
     size = canvases.sizes[index]
     turned = torch.hypot(size * cos, size.flip(1) * sin) * pose.stretch.abs()
     return View(layers[:, :3], layers[:, 3:], within[:, :1] & within[:, 1:], torch.cat([pose.centre, turned], 1))
+
+
+def scenery(canvases: Canvases, index: Tensor, shift: Tensor, stretch: Tensor, side: int) -> Tensor:
+    """Backgrounds, from the canvases that show a whole picture."""
+    none = torch.zeros(len(index), device=index.device)
+    return view(canvases, index, Pose(0.5 + shift, stretch, none, none), side).image
 
 
 class Camera(NamedTuple):

@@ -45,6 +45,15 @@ class Canvases:
     lengths: Tensor
     held_out: Tensor  # [tracks]
 
+    def draw_tracks(self, count: int, held_out: bool, video_share: float, largest: float = math.inf) -> Tensor:
+        """Random tracks. An object wider or taller than the `largest` share of its still is a last resort."""
+        allowed = self.held_out == held_out
+        videos, stills = (allowed & (self.lengths > 1)) * self.lengths.sqrt(), (allowed & (self.lengths == 1)).float()
+        corners = self.pictures[self.starts]
+        stills[(self.sizes[self.starts] > largest * (corners[:, 2:] - corners[:, :2])).any(1)] *= 1e-9
+        odds = video_share * videos / videos.sum().clamp(min=1)
+        return torch.multinomial(odds + (1 - video_share) * stills / stills.sum().clamp(min=1), count, True)
+
 
 def write_canvases(folder: Path, sequences: list[Sequence], stills: list[Still]) -> None:
     facts = []

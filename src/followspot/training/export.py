@@ -61,8 +61,18 @@ class _Examples(quantization.CalibrationDataReader):
         return {name: tensor.numpy() for name, tensor in feed.items()} if feed else None
 
 
-def to_int8(graph: onnx.ModelProto, feeds: Iterable[Feed]) -> onnx.ModelProto:
-    """Quantises a graph, with ranges measured on `feeds`."""
+def as_convolution(norm: nn.Module) -> nn.Conv2d:
+    """A batch normalisation that follows an activation folds into no layer, but as a convolution it runs in int8."""
+    state = norm.state_dict()
+    scale = state["weight"] / (state["running_var"] + 1e-5).sqrt()
+    convolution = nn.Conv2d(len(scale), len(scale), 1, groups=len(scale))
+    bias = state["bias"] - scale * state["running_mean"]
+    convolution.load_state_dict({"weight": scale.view(-1, 1, 1, 1), "bias": bias})
+    return convolution
+
+
+def to_int8(graph: onnx.ModelProto, feeds: Iterable[Feed], operators: list[str] | None = None) -> onnx.ModelProto:
+    """Quantises a graph, or these kinds of its operators, with ranges measured on `feeds`."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "graph.onnx")
         onnx.save(graph, path)
@@ -70,6 +80,7 @@ def to_int8(graph: onnx.ModelProto, feeds: Iterable[Feed]) -> onnx.ModelProto:
             path,
             path,
             _Examples(feeds),
+            op_types_to_quantize=operators,
             per_channel=True,
             activation_type=quantization.QuantType.QUInt8,
             weight_type=quantization.QuantType.QInt8,

@@ -15,8 +15,9 @@ import torch
 from torch import Tensor, distributed, nn
 
 from followspot.errors import FollowspotError
+from followspot.networks.weights import save_weights
 from followspot.outputs import replacing
-from followspot.training.checkpoints import Progress, load_checkpoint, save_checkpoint, save_weights
+from followspot.training.checkpoints import Progress, load_checkpoint, save_checkpoint
 
 Measures = dict[str, Tensor]  # "loss" is what training lowers; the others are only logged
 

@@ -2,26 +2,25 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from followspot.errors import FollowspotError
 from followspot.networks.losses import focal_loss, overlaps, ranking_loss
 from followspot.networks.mobilenet import PRETRAINED, normalised
 from followspot.networks.spot import Features, SpotNet, offsets, wanted_peak
+from followspot.networks.weights import load_weights
 from followspot.training.canvases import Canvases
-from followspot.training.checkpoints import load_weights
 from followspot.training.loop import Measures
+from followspot.training.pretrained import download
 from followspot.training.spot_export import export_spot
 from followspot.training.triples import Triples, TripleSampler
 
 
 @dataclass(frozen=True)
 class SpotRecipe:
+    leaves_out_otb: ClassVar[bool] = False
     crop_size: int = 128
     context: float = 2.7
     rate: float = 2e-3  # the prototype's, as are the next three
@@ -29,6 +28,9 @@ class SpotRecipe:
     weight_decay: float = 0.03
     ranking_weight: float = 4.0
     fine_tune: bool = False  # keeps the early layers and all batch statistics, so that small batches on a CPU work
+
+    def task(self, canvases: Canvases, start: Path | None) -> "SpotTask":
+        return SpotTask(self, canvases, start)
 
 
 class SpotTask:
@@ -39,7 +41,7 @@ class SpotTask:
         if start:
             load_weights(start, self.network)
         else:
-            self.network.backbone.load_timm(_download_backbone())
+            self.network.backbone.load_timm(download(PRETRAINED))
         self.network.to(canvases.pixels.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         for stage in (self.network.backbone.to8, self.network.backbone.to16):
             stage.requires_grad_(not recipe.fine_tune)
@@ -106,12 +108,3 @@ class SpotTask:
             "iou": top_ious[:, 0].sum() / shown.sum().clamp(min=1),
             "presence_loss": presence_loss,
         }
-
-
-def _download_backbone() -> dict[str, Tensor]:
-    try:
-        return load_file(hf_hub_download(PRETRAINED, "model.safetensors"))
-    except Exception as error:  # its HTTP client's errors share no base with its own
-        raise FollowspotError(
-            f"cannot download {PRETRAINED} ({type(error).__name__}); give --weights WEIGHTS"
-        ) from None

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from followspot.crops import OUTSIDE
-from followspot.training.augment import Camera, Dice, Pose, View, per_image, view
+from followspot.training.augment import Camera, Dice, Pose, View, per_image, scenery, view
 from followspot.training.canvases import SPAN, Canvases
 
 
@@ -38,7 +38,7 @@ class TripleSampler:
 
     def __call__(self, count: int, held_out: bool) -> Triples:
         canvases, dice = self.canvases, Dice(count, self.canvases.pixels.device)
-        track = self._draw_tracks(count, held_out)
+        track = canvases.draw_tracks(count, held_out, self.video_share)
         start, length = canvases.starts[track], canvases.lengths[track]
         is_still = length == 1
         searched = dice.below(length)
@@ -48,7 +48,8 @@ class TripleSampler:
         # Stills are sorted by class, so a neighbour is a look-alike.
         pool = (canvases.held_out == held_out).nonzero()[:, 0]
         neighbour = pool[(torch.searchsorted(pool, track) + 1 + dice.below(6)) % len(pool)]
-        rival_track = torch.where(is_still & dice.chance(0.7), neighbour, self._draw_tracks(count, held_out))
+        is_alike = is_still & dice.chance(0.7)
+        rival_track = torch.where(is_alike, neighbour, canvases.draw_tracks(count, held_out, self.video_share))
         rival = canvases.starts[rival_track]
         is_twin = dice.chance(0.2) | (rival_track == track)
 
@@ -71,7 +72,9 @@ class TripleSampler:
             target = view(canvases, index, pose, self.crop_size)
 
             elsewhere = canvases.scenes[dice.below(len(canvases.scenes))]
-            scene = self._scene(dice, torch.where(dice.chance(0.5 * is_first), elsewhere, scene_index), scene_zoom)
+            behind = torch.where(dice.chance(0.5 * is_first), elsewhere, scene_index)
+            panned, zoomed = dice.normal(0.08, 2), scene_zoom * dice.normal(0.08, 2).exp()
+            scene = scenery(canvases, behind, panned, zoomed, self.crop_size)
             shown = torch.where(per_image(cut_out), target.mask * per_image(~removed), target.in_picture)
             image = torch.lerp(torch.where(per_image(cut_out | extend), scene, OUTSIDE / 255), target.image, shown)
             if frame.removal_odds:
@@ -87,22 +90,11 @@ class TripleSampler:
         boxes[1] = _misjudge(dice, boxes[1])
         return Triples(torch.stack(images), torch.stack(boxes) * self.crop_size, present)
 
-    def _draw_tracks(self, count: int, held_out: bool) -> Tensor:
-        lengths, allowed = self.canvases.lengths, self.canvases.held_out == held_out
-        videos, stills = (allowed & (lengths > 1)) * lengths.sqrt(), (allowed & (lengths == 1)).float()
-        odds = self.video_share * videos / videos.sum().clamp(min=1)
-        return torch.multinomial(odds + (1 - self.video_share) * stills / stills.sum().clamp(min=1), count, True)
-
     def _pose(self, dice: Dice, shift: float, zoom: float, deformation: Tensor, facing: Tensor) -> Pose:
         centre = 0.5 + (2 * dice.uniform(2) - 1) * shift * dice.uniform(1).sqrt()
         stretch = (dice.normal(zoom, 1) + dice.normal(0.13 * deformation[:, None], 2)).exp() * SPAN / self.context
         stretch[:, 0] *= facing
         return Pose(centre, stretch, dice.normal(0.14 * deformation * (1 + 2 * dice.chance(0.1))), 0.008 * deformation)
-
-    def _scene(self, dice: Dice, index: Tensor, zoom: Tensor) -> Tensor:
-        none = torch.zeros(dice.count, device=dice.device)
-        pose = Pose(0.5 + dice.normal(0.08, 2), zoom * dice.normal(0.08, 2).exp(), none, none)
-        return view(self.canvases, index, pose, self.crop_size).image
 
 
 def _occlude(dice: Dice, image: Tensor, scene: Tensor, box: Tensor, wanted: Tensor) -> Tensor:

@@ -26,6 +26,7 @@ class Settings:
     momentum: float = 0.5
     size_rate: float = 0.5  # prototype
     pixel_trust: float = 0.85  # the say that a perfect match with the keyframe has against the network
+    anchor_pull: float = 0.0  # the most that the reported log size leans towards the given one
 
     # Gliding: how unlike the keyframe a frame may be, and still skip the network.
     change_budget: float = 0.45  # divided by one more than the frames since the keyframe
@@ -61,4 +62,4 @@ class Settings:
         return part != self.without
 
 
-LARGE = Settings(graphs="spot-large", context=3.2, change_budget=0.15, looks_while_lost=3)
+LARGE = Settings(graphs="spot-large", context=3.2, change_budget=0.15, looks_while_lost=3, anchor_pull=0.06)

@@ -23,6 +23,7 @@ from followspot.trackers.spot.settings import PARTS, Settings
 _SMALLEST_SIDE = 6.0  # pixels, unless the given box is smaller
 _FIRST_SURVEY = 4  # looks
 _SIMILAR = 0.8  # from this similarity to the keyframe up, the pixels have a say in the box
+_FRAMING_ERROR = 0.2  # typical, of a log side
 _TO_CORNER = np.eye(4) - np.eye(4, k=-2) / 2
 
 
@@ -58,6 +59,7 @@ class Spot(Tracker):
         frame = np.array(picture.shape[1::-1])
         low, high = np.array(box.corners).reshape(2, 2).clip(-frame, 2 * frame)
         self._box = self._sure_box = np.array([*(low + high) / 2, *np.maximum(high - low, 1)], float)
+        self._given_size = self._box[2:]
         self._smallest = np.minimum(self._box[2:], _SMALLEST_SIDE)
         self._velocity = np.zeros(2)
         self._confidence, self._is_lost = 1.0, False
@@ -109,7 +111,11 @@ class Spot(Tracker):
         return self._result()
 
     def _result(self) -> Result:
-        return Result(Box.around(*self._box.tolist()), self._confidence, State.LOST if self._is_lost else State.TRACKED)
+        box = self._box
+        if pull := self._settings.anchor_pull:
+            # A small change from the given size is as often the network's own taste in framing as a real one.
+            box = _box(box[:2], box[2:] * np.exp(pull * np.tanh(np.log(self._given_size / box[2:]) / _FRAMING_ERROR)))
+        return Result(Box.around(*box.tolist()), self._confidence, State.LOST if self._is_lost else State.TRACKED)
 
     def _look(
         self, picture: Picture, box: Floats, memory: Memory, judge: Judge | None, prior: float

@@ -10,7 +10,7 @@ from footage import picture, run, write_clip
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RUNNABLE = ("README.md", "tracking.md", "formats.md", "rendering.md", "spot.md", "architecture.md")
+RUNNABLE = ("README", "recipes", "tracking", "formats", "rendering", "spot", "fftnet", "rankingt", "architecture")
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +18,7 @@ def clip(tmp_path_factory):
     return write_clip(tmp_path_factory.mktemp("docs") / "clip.mp4", 60, draw=lambda index: picture(index, 640, 360))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page.name in RUNNABLE], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if page.stem in RUNNABLE], ids=lambda page: page.name)
 def test_examples_run(page, clip, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("clip.mp4", "monday.mp4", "tuesday.mp4"):

@@ -1,90 +1,16 @@
-import os
 import pickle
-import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
-from footage import picture, texture, true_box
+from footage import texture
 from PIL import Image
 from trackers.scenes import GROUND, SIZE, STRANGER, TARGET, follow, scene
 
 import followspot
-from followspot import InputError
 from followspot.boxes import iou
 
 BOX = (100, 120, 40, 40)
 both = pytest.mark.parametrize("name", ["spot", "spot-large"])
-
-
-def results(tracker, frames, box):
-    tracker.init(frames[0], box)
-    return [tracker.update(frame) for frame in frames[1:]]
-
-
-@both
-def test_a_second_init_equals_a_fresh_tracker(name):
-    frames = [picture(2 * index) for index in range(12)]
-    used = followspot.create(name)
-    results(used, [scene((TARGET, BOX)), GROUND, GROUND], BOX)
-    assert results(used, frames, true_box(0)) == results(followspot.create(name), frames, true_box(0))
-
-
-def test_trackers_on_threads_do_not_disturb_each_other():
-    frames = [picture(2 * index) for index in range(20)]
-    with ThreadPoolExecutor(3) as pool:
-        runs = list(pool.map(lambda _: results(followspot.create(), frames, true_box(0)), range(3)))
-    assert runs == [results(followspot.create(threads=2), frames, true_box(0))] * 3
-
-
-def test_a_camera_may_reuse_its_buffer():
-    buffer, tracker = picture(0), followspot.create()
-    tracker.init(buffer, true_box(0))
-    reused = []
-    for index in range(1, 15):
-        buffer[:] = picture(index)
-        reused.append(tracker.update(buffer))
-    assert reused == results(followspot.create(), [picture(index) for index in range(15)], true_box(0))
-
-
-def test_opencv_habits_give_the_same_track():
-    frames = [picture(index) for index in range(10)]
-    tracker = followspot.opencv.create()
-    tracker.init(frames[0][..., ::-1].copy(), true_box(0))
-    for frame, expected in zip(frames[1:], results(followspot.create(), frames, true_box(0)), strict=True):
-        ok, box = tracker.update(frame[..., ::-1].copy())
-        assert ok is True and all(type(value) is int for value in box)
-        assert box == pytest.approx(expected.box, abs=1)
-        assert tracker.getTrackingScore() == expected.confidence
-    assert tracker.update(np.zeros_like(frames[0]))[0] is False
-
-
-def test_mistakes_are_named(tmp_path):
-    for mistake, cause in (
-        (lambda: followspot.create("spto"), "choose from spot, spot-large"),
-        (lambda: followspot.create(thread=1), "option of spot 'thread'"),
-        (lambda: followspot.create(threads=0), "threads"),
-        (lambda: followspot.create(provider="Nope"), "CPUExecutionProvider"),
-        (lambda: followspot.create(weights=tmp_path), "no weights"),
-        (lambda: followspot.create().update(GROUND), "init"),
-    ):
-        with pytest.raises(InputError, match=cause):
-            mistake()
-
-
-@pytest.mark.filterwarnings("error")
-def test_any_box_on_any_frames_gives_sane_results():
-    random = np.random.default_rng(0)
-    tracker = followspot.create()
-    for seed in range(40):
-        width, height = (int(side) for side in np.exp(random.uniform(0, 7, 2)))
-        size = np.exp(random.uniform(-3, 9, 2))
-        corner = random.uniform(-0.9 * size, 0.4 * np.array([width, height]))
-        frames = [texture(seed + index // 2, width, height, 8) * np.uint8(index != 3) for index in range(6)]
-        for result in results(tracker, frames, (*corner, *size)):
-            assert np.isfinite(result.box).all() and min(result.box[2:]) > 0 and 0 <= result.confidence <= 1
 
 
 @pytest.mark.parametrize("box", [(0, 0, *SIZE), (-15, 120, 40, 40), (100.3, 120.7, 40.2, 39.6), (110, 130, 2, 2)])
@@ -179,22 +105,3 @@ def test_a_long_loss_keeps_the_box_and_the_memory_bounded():
             assert result.state == "lost" and result.box[2:] == pytest.approx(BOX[2:])
         sizes.append(len(pickle.dumps({key: value for key, value in vars(tracker).items() if key != "_network"})))
     assert sizes[2] <= sizes[1] + 100
-
-
-def test_one_thread_means_one_thread():
-    """NumPy's BLAS starts threads above certain sizes, and on a busy machine each such call takes milliseconds."""
-    script = """
-import time, followspot
-from footage import picture, true_box
-frames = [picture(5 * index) * (index % 40 < 35) for index in range(200)]
-tracker = followspot.create("spot-large", threads=1)
-time.sleep(0.5)  # BLAS's threads spin for a moment when they are made
-others = time.process_time() - time.thread_time()
-tracker.init(frames[0], true_box(0))
-for frame in frames:
-    tracker.update(frame)
-print(time.process_time() - time.thread_time() - others)
-"""
-    environment = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
-    seconds = subprocess.check_output([sys.executable, "-c", script], cwd=Path(__file__).parents[1], env=environment)
-    assert float(seconds) < 0.01

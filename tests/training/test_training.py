@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from footage import picture, run, true_box, write_clip
-from PIL import Image
+from footage import picture, run, true_box
 from safetensors.torch import load_file
 
 import followspot
@@ -17,37 +16,18 @@ from followspot.networks.fourier import Fourier
 from followspot.networks.losses import overlaps, ranking_loss
 from followspot.networks.mobilenet import normalised
 from followspot.networks.spot import SpotNet
+from followspot.networks.weights import load_weights, save_weights
 from followspot.trackers.runtime import CPU, WEIGHTS
 from followspot.trackers.spot.network import Network
 from followspot.trackers.spot.settings import LARGE, Settings
 from followspot.training.canvases import read_canvases
-from followspot.training.checkpoints import Progress, load_checkpoint, load_weights, save_checkpoint, save_weights
+from followspot.training.checkpoints import Progress, load_checkpoint, save_checkpoint
 from followspot.training.loop import Schedule, Worker, train
-from followspot.training.run import MODELS, shipped, train_spot
+from followspot.training.run import MODELS, shipped, train_model
 from followspot.training.spot import SpotRecipe, SpotTask
 
 SHIPPED = shipped("spot")
 HERE = Worker(torch.device("cpu"))
-
-
-@pytest.fixture(scope="module")
-def data(tmp_path_factory):
-    root = tmp_path_factory.mktemp("data")
-    for name in ("take_1", "take_2", "take_3"):
-        (root / name).mkdir()
-        write_clip(root / name / "video.mp4", 12)
-        np.savetxt(root / name / "groundtruth.txt", [true_box(index) for index in range(12)], delimiter=",")
-    (root / "stills").mkdir()
-    rows = ["image,x,y,w,h,label,difficult,mask_value"]
-    for index in range(6):
-        x, y, w, h = true_box(9 * index)
-        mask = np.zeros(picture(0).shape[:2], np.uint8)
-        mask[y : y + h, x : x + w] = 1
-        Image.fromarray(picture(9 * index)).save(root / "stills" / f"{index}.jpg")
-        Image.fromarray(mask).save(root / "stills" / f"{index}.png")
-        rows.append(f"{index}.jpg,{x},{y},{w},{h},square,0,1")
-    (root / "stills" / "boxes.csv").write_text("\n".join(rows))
-    return root
 
 
 @pytest.fixture(scope="module")
@@ -166,7 +146,7 @@ def test_held_out_footage_never_reaches_training(finished):
 
 def test_a_folder_of_another_run_or_of_other_files_is_left_alone(data, finished):
     with pytest.raises(InputError, match="another recipe"):
-        train_spot([data], finished, SpotRecipe(rate=1), Schedule(1, 1), SHIPPED)
+        train_model([data], finished, SpotRecipe(rate=1), Schedule(1, 1), SHIPPED)
     with pytest.raises(InputError, match="not empty"):
         run("train", "spot", "--data", data, "--out", data)
 

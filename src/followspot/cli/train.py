@@ -11,11 +11,11 @@ from followspot.errors import InputError, choose, require_extra
 
 
 def train(
-    model: Annotated[str, Argument(metavar="MODEL", help="The model to train: spot or spot-large.")],
+    model: Annotated[str, Argument(metavar="MODEL", help="spot, spot-large, fftnet, rankingt or rankingt-fast.")],
     data: Annotated[list[Path], Option(metavar="PATH", help="A folder of sequences or stills; may be repeated.")],
     out: Annotated[Path | None, Option("--out", "-o", metavar="DIR", help="The run's folder [runs/MODEL].")] = None,
     weights: Annotated[
-        str | None, Option(metavar="FILE", help="Start from these, or 'shipped' [an ImageNet backbone].")
+        str | None, Option(metavar="FILE", help="Start from these, or 'shipped' [the model's own start].")
     ] = None,
     steps: Annotated[int | None, Option(min=0, help="Batches in the whole run; 0 only exports.")] = None,
     minutes: Annotated[float, Option(help="A time budget for the whole run.", show_default=False)] = math.inf,
@@ -27,13 +27,15 @@ def train(
     keep: Annotated[
         float, Option(metavar="SHARE", help="With --fine-tune, the starting weights' share in the result.")
     ] = 0,
+    augment: Annotated[bool, Option("--augment", help="For fftnet: harder pairs than the paper's.")] = False,
+    no_ranking: Annotated[bool, Option("--no-ranking", help="For rankingt: leave out the ranking term.")] = False,
     seed: Annotated[int, Option(min=0, help="Chooses the random samples.")] = 0,
 ) -> None:
     """Train a model and export its weights. The same command resumes an interrupted run."""
     require_extra("train", "torch", "onnx", "safetensors", "huggingface_hub")
     from dataclasses import replace
 
-    from followspot.training.run import MODELS, shipped, train_spot
+    from followspot.training.run import MODELS, shipped, train_model
 
     recipe, schedule = choose("model", model, MODELS)
     for name, value in (("--minutes", minutes), ("--rate", rate)):
@@ -43,12 +45,16 @@ def train(
         raise InputError("--fine-tune needs trained weights; give --weights shipped, or a file")
     if keep and not (fine_tune and 0 < keep < 1):
         raise InputError("--keep is a share between 0 and 1, and needs --fine-tune")
-    recipe = replace(recipe, **_given(rate=rate, fine_tune=fine_tune))
+    changes = _given(rate=rate, fine_tune=fine_tune or None, augment=augment or None, no_ranking=no_ranking or None)
+    for name in changes:
+        if not hasattr(recipe, name):
+            raise InputError(f"{model} has no --{name.replace('_', '-')}")
+    recipe = replace(recipe, **changes)
     schedule = replace(schedule, **_given(steps=steps, minutes=minutes, batch_size=batch_size, seed=seed, keep=keep))
     folder = out or Path("runs", model)
     start = shipped(model) if weights == "shipped" else Path(weights) if weights else None
     with progress_bar("Training") as advance:
-        train_spot(
+        train_model(
             data,
             folder,
             recipe,

@@ -7,10 +7,20 @@ from typing import Any
 
 from followspot.errors import choose
 from followspot.trackers.base import Tracker
+from followspot.trackers.fftnet import SCALES, FFTNet
+from followspot.trackers.rankingt import create_rankingt
+from followspot.trackers.rankingt.settings import FAST, PUBLISHED
 from followspot.trackers.spot.settings import LARGE, Settings
 from followspot.trackers.spot.tracker import Spot
 
-TRACKERS: dict[str, Callable[..., Tracker]] = {"spot": partial(Spot, Settings()), "spot-large": partial(Spot, LARGE)}
+TRACKERS: dict[str, Callable[..., Tracker]] = {
+    "spot": partial(Spot, Settings()),
+    "spot-large": partial(Spot, LARGE),
+    "fftnet": partial(FFTNet, SCALES[:1]),
+    "fftnet-s": partial(FFTNet, SCALES),
+    "rankingt": partial(create_rankingt, PUBLISHED),
+    "rankingt-fast": partial(create_rankingt, FAST),
+}
 
 
 def create(name: str = "spot", **options: Any) -> Tracker:

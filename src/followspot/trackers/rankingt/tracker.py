@@ -1,0 +1,122 @@
+"""RankingT, a frame at a time: search, search locally, and learn if the active and the cached model both agree."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from followspot.boxes import Box, iou, kept_in_frame
+from followspot.crops import Picture
+from followspot.networks.rankingt import RankingNet
+from followspot.trackers.base import Result, State, Tracker
+from followspot.trackers.rankingt.caches import Caches
+from followspot.trackers.rankingt.features import Describe, describer
+from followspot.trackers.rankingt.learner import Learner
+from followspot.trackers.rankingt.proposals import edge_boxes
+from followspot.trackers.rankingt.runtime import running
+from followspot.trackers.rankingt.samples import (
+    Boxes,
+    Counts,
+    across,
+    around,
+    draw_lesson,
+    draw_positives,
+    region_of_interest,
+)
+from followspot.trackers.rankingt.settings import Settings
+from followspot.trackers.rankingt.views import other_views
+
+
+class Find(NamedTuple):
+    box: Box
+    score: float  # above 0 for the target
+    features: Tensor
+
+
+class RankingT(Tracker):
+    def __init__(self, settings: Settings, network: RankingNet, threads: int) -> None:
+        self._settings, self._network, self._threads = settings, network, threads
+
+    def _start(self, picture: Picture, box: Box) -> None:
+        settings = self._settings
+        self._random = np.random.default_rng(0)
+        self._box, self._reach, self._frame = box, 1.0, 0
+        with running(self._threads):
+            region = region_of_interest(box, settings.region_area * settings.widest**2)
+            describe = describer(self._network.layers, picture, region, box)
+            features, gaps = self._lesson(describe, region, settings.first_lesson)
+            varied = self._other_positives(picture)
+            features[: len(varied)] = varied
+            self._learner = Learner(self._network.head(), features, gaps, settings, self._random)
+            self._caches = Caches(settings.caches)
+            self._caches.refresh(self._learner.model, describe(np.array([box])))
+
+    def _follow(self, picture: Picture) -> Result:
+        settings, last, active = self._settings, self._box, self._learner.model
+        region = region_of_interest(last, settings.region_area * self._reach**2)
+        with running(self._threads):
+            describe = describer(self._network.layers, picture, region, last)
+            candidates = self._candidates(picture, region)
+            features = describe(candidates)
+            found = self._search(active, candidates, features, describe)
+            for older in self._caches.models[:-1] if found.score <= 0 else ():
+                # The target may be back in a view that only an older model knows.
+                if (known := self._search(older, candidates, features, describe)).score > 1:
+                    active.load_state_dict(older.state_dict())
+                    found = known
+                    break
+
+            is_seen = found.score > 0
+            self._reach = 1 if is_seen else min(self._reach * settings.widening, settings.widest)
+            if is_seen:
+                size = last[2:] * np.divide(found.box[2:], last[2:]) ** settings.size_rate
+                self._box = kept_in_frame(Box.around(*found.box.centre, *size), last, *picture.shape[1::-1])
+                if self._caches.agree(found.features):
+                    self._learner.learn(*self._lesson(describe, region, settings.lesson))
+            self._frame += 1
+            if self._frame % settings.cache_every == 0:
+                self._caches.refresh(active, found.features)
+        return Result(self._box, (1 + math.tanh(found.score)) / 2, State.TRACKED if is_seen else State.LOST)
+
+    def _candidates(self, picture: Picture, region: Box) -> Boxes:
+        """Edge Boxes, random boxes near the last one, and random boxes anywhere in the region."""
+        settings, half = self._settings, self._settings.candidates // 2
+        proposed = edge_boxes(picture, region, self._box, settings.proposals)
+        near = around(self._box, half - len(proposed), settings.search, self._random)
+        return np.concatenate([proposed, near, across(region, self._box, half, settings.search, self._random)])
+
+    def _search(self, model: nn.Module, boxes: Boxes, features: Tensor, describe: Describe) -> Find:
+        """The best of these boxes, refined by the local search."""
+        settings = self._settings
+        scores = model(features).cpu().numpy()
+        first = Box(*boxes[self._merits(boxes, scores).argmax()])
+        local = around(
+            Box.around(*first.centre, *self._box[2:]), settings.candidates, settings.local_search, self._random
+        )
+        more = describe(local)
+        boxes, scores = np.concatenate([boxes, local]), np.concatenate([scores, model(more).cpu().numpy()])
+        top = np.argsort(-self._merits(boxes, scores), kind="stable")[: settings.averaged]
+        best = int(top[0])
+        together = boxes[top][iou(boxes[top], boxes[best]) > 0.5]
+        seen = features[best] if best < len(features) else more[best - len(features)]
+        return Find(Box(*together.mean(0)), float(scores[best]), seen[None])
+
+    def _merits(self, boxes: Boxes, scores: np.ndarray) -> np.ndarray:
+        last = self._box
+        distances = np.hypot(*(boxes[:, :2] + boxes[:, 2:] / 2 - last.centre).T) / math.sqrt(last.w * last.h)
+        return scores - self._settings.distance_cost * distances / self._reach
+
+    def _lesson(self, describe: Describe, region: Box, counts: Counts) -> tuple[Tensor, Tensor]:
+        lesson = draw_lesson(self._box, region, counts, self._random)
+        features = describe(lesson.boxes)
+        return features, torch.from_numpy(lesson.gaps).to(features)
+
+    def _other_positives(self, picture: Picture) -> Tensor:
+        """Two thirds of the first frame's positives come from other views of it."""
+        area = self._settings.region_area
+        views, target = other_views(picture, region_of_interest(self._box, area), self._box)
+        region, count = region_of_interest(target, area), 2 * self._settings.first_lesson.positives // 3 // len(views)
+        describers = (describer(self._network.layers, view, region, target) for view in views)
+        return torch.cat([describe(draw_positives(target, count, self._random)) for describe in describers])

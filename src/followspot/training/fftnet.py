@@ -1,0 +1,93 @@
+"""What FFTNet learns: the paper's loss and optimiser, and its export as the graphs `template` and `respond`."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor
+
+from followspot.networks.fftnet import MAP_SIZE, FFTNet, Template
+from followspot.networks.losses import logistic_loss
+from followspot.networks.mobilenet import PIXEL_CENTRE, PIXEL_SCALE, normalised
+from followspot.networks.weights import load_weights
+from followspot.training.canvases import Canvases
+from followspot.training.export import as_convolution, save_graph, take_bytes, to_int8, to_onnx
+from followspot.training.loop import Measures
+from followspot.training.pairs import PairSampler
+
+DENSE_RATE_SHARE = 0.01  # at the full rate, a unit's 6,250 weights drown its starting value in a few steps
+
+
+@dataclass(frozen=True)
+class FFTNetRecipe:
+    leaves_out_otb: ClassVar[bool] = True
+    rate: float = 1e-3  # the paper's, as is the next
+    weight_decay: float = 5e-5
+    radius: float = 3.0  # R, in cells of the map
+    augment: bool = False
+
+    def task(self, canvases: Canvases, start: Path | None) -> "FFTNetTask":
+        return FFTNetTask(self, canvases, start)
+
+
+def labels(shifts: Tensor, radius: float) -> Tensor:
+    """1 within `radius` cells of the displaced target's centre, and -1 elsewhere."""
+    cells = torch.arange(MAP_SIZE, device=shifts.device) - MAP_SIZE // 2
+    across, down = (cells - shifts[..., None] * MAP_SIZE).square().unbind(1)
+    return torch.where(across[:, None] + down[..., None] <= radius**2, 1.0, -1.0)
+
+
+class FFTNetTask:
+    def __init__(self, recipe: FFTNetRecipe, canvases: Canvases, start: Path | None) -> None:
+        self.recipe = recipe
+        self.sample = PairSampler(canvases, recipe.augment)
+        self.network = FFTNet()
+        if start:
+            load_weights(start, self.network)
+        self.network.to(canvases.pixels.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def optimiser(self) -> torch.optim.Optimizer:
+        weights = list(self.network.parameters())
+        groups: list[dict[str, Any]] = [
+            {"params": [each for each in weights if each.ndim != 2]},
+            {"params": [each for each in weights if each.ndim == 2], "lr": self.recipe.rate * DENSE_RATE_SHARE},
+        ]
+        # The decay is decoupled: added to the tiny gradients of a mean over 6,561 cells, it would swamp them.
+        return torch.optim.AdamW(groups, self.recipe.rate, weight_decay=self.recipe.weight_decay, fused=True)
+
+    def measure(self, batch_size: int, held_out: bool) -> Measures:
+        pairs = self.sample(batch_size, held_out)
+        logits = self.network(*(normalised(x).contiguous(memory_format=torch.channels_last) for x in pairs[:2]))
+        wanted = labels(pairs.shifts, self.recipe.radius)
+        hits = wanted.flatten(1).gather(1, logits.flatten(1).argmax(1, keepdim=True)) > 0
+        return {"loss": logistic_loss(logits, wanted), "hits": hits.float().mean()}
+
+    def export(self, folder: Path) -> None:
+        torch.manual_seed(0)
+        targets, searched, _ = self.sample(64, held_out=False)
+        _export(deepcopy(self.network).cpu().eval(), normalised(targets.cpu()), normalised(searched.cpu()), folder)
+
+
+@torch.no_grad()
+def _export(network: FFTNet, targets: Tensor, searched: Tensor, folder: Path) -> None:
+    """Typical pairs set the ranges of the int8 layers. The Fourier products stay in float."""
+
+    def template(image: Tensor) -> Template:
+        return network.template(network.shared(image))
+
+    def respond(image: Tensor, spectrum: Tensor, auto: Tensor) -> Tensor:
+        return network.match(network.correlations(Template(spectrum, auto), network.shared(image))).sigmoid()
+
+    for block in (*network.shared.children(), *network.matching.children()):
+        name, norm = list(block.named_children())[-1]
+        block.set_submodule(name, as_convolution(norm))
+    firsts = [{"image": image[None]} for image in targets]
+    seconds = [{"image": b[None]} | template(a[None])._asdict() for a, b in zip(targets, searched, strict=True)]
+    graphs: list[tuple[Callable[..., Any], list[dict[str, Tensor]], tuple[str, ...]]]
+    graphs = [(template, firsts, Template._fields), (respond, seconds, ("response",))]
+    for function, feeds, outputs in graphs:
+        graph = to_int8(to_onnx(network, function, feeds[0], outputs), feeds, ["Conv", "MaxPool", "LeakyRelu", "Gemm"])
+        save_graph(take_bytes(graph, "image", PIXEL_CENTRE, PIXEL_SCALE), folder / f"{function.__name__}.onnx")

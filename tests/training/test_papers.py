@@ -1,0 +1,145 @@
+"""Training FFTNet and RankingT."""
+
+import csv
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from evaluation.samples import path_of, write_vot
+from footage import picture, run, true_box
+
+import followspot
+from followspot import InputError
+from followspot.boxes import iou
+from followspot.datasets import Sequence
+from followspot.datasets.overlap import overlaps_otb
+from followspot.networks.mobilenet import normalised
+from followspot.networks.rankingt import CropLayers, MapLayers, RankingNet
+from followspot.networks.weights import load_weights
+from followspot.training import rankingt
+from followspot.training.augment import Dice
+from followspot.training.canvases import read_canvases
+from followspot.training.distilling import distil
+from followspot.training.fftnet import FFTNetRecipe, labels
+from followspot.training.loop import Schedule, Worker, train
+from followspot.training.pairs import PairSampler, laplace_motion
+from followspot.training.run import MODELS, shipped, train_model
+
+CPU = torch.device("cpu")
+
+
+@pytest.fixture(scope="module")
+def trained(data, tmp_path_factory):
+    folder, schedule = tmp_path_factory.mktemp("fftnet"), Schedule(2, 2, validation_samples=2)
+    train_model([data], folder, FFTNetRecipe(augment=True), schedule, shipped("fftnet"))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def canvases(trained):
+    return read_canvases(trained, CPU)
+
+
+@pytest.fixture(scope="module")
+def resnet():
+    network = RankingNet(MapLayers())
+    load_weights(shipped("rankingt-fast"), network)
+    return network.layers.backbone
+
+
+def test_fftnets_defaults_are_the_papers():
+    recipe, schedule = MODELS["fftnet"]
+    assert (schedule.steps * schedule.batch_size, schedule.batch_size) == (40 * 12_000, 128)
+    assert (recipe.rate, recipe.weight_decay, recipe.augment) == (0.001, 0.00005, False)
+
+
+def test_fftnet_exports_weights_that_track(trained):
+    rows = list(followspot.track(map(picture, range(12)), true_box(0), tracker="fftnet", weights=trained))
+    assert iou(rows[-1].box, true_box(11)) > 0.7
+
+
+def test_fftnet_learns_from_random_weights(canvases, tmp_path):
+    torch.manual_seed(0)
+    task = FFTNetRecipe().task(canvases, None)
+    task.export = lambda folder: None
+    train(task, Schedule(30, 3, warm_up_steps=2, validations=2, validation_samples=4), tmp_path, Worker(CPU))
+    _, early, late = csv.DictReader((tmp_path / "curves.csv").read_text().splitlines())
+    assert float(late["loss"]) < 0.9 * float(early["loss"])
+
+
+def test_labels_are_a_disc_about_the_displaced_centre():
+    (wanted,) = labels(torch.tensor([[10 / 81, -5 / 81]]), 1.1)
+    assert (wanted == 1).nonzero().tolist() == [[34, 50], [35, 49], [35, 50], [35, 51], [36, 50]]
+    assert wanted.abs().eq(1).all()
+
+
+def test_the_motion_model_has_the_papers_scales_and_limits():
+    torch.manual_seed(0)
+    shift, growth = laplace_motion(Dice(100_000, CPU), torch.tensor([0.2, 0.9]))
+    assert shift[:, 0].abs().mean() == pytest.approx(0.2 / 5, rel=0.02) and 0.49 < shift.abs().max() <= 0.5
+    assert (growth - 1).abs().median() == pytest.approx(np.log(2) / 15, rel=0.03) and (growth - 1).abs().max() <= 0.3
+
+
+@pytest.mark.parametrize("augment", [False, True])
+def test_a_pairs_shift_is_where_its_target_is(canvases, augment):
+    torch.manual_seed(0)
+    marked = torch.zeros_like(canvases.pixels)
+    marked[:, 104:120, 104:120] = 255
+    marked[canvases.scenes] = 0
+    whole = torch.tensor([-9.0, -9, 9, 9]).expand_as(canvases.pictures)
+    pairs = PairSampler(replace(canvases, pixels=marked, pictures=whole), augment, video_share=0)(16, False)
+    for images, shifts in ((pairs.targets, 0 * pairs.shifts), (pairs.searched, pairs.shifts)):
+        bright = images.mean(1) > (images.mean(1).amax((1, 2), True) + images.mean((1, 2, 3))[:, None, None]) / 2
+        centres = torch.stack([each.nonzero().float().mean(0).flip(0) for each in bright])
+        assert ((centres + 0.5) / 103 - 0.5 - shifts).abs().median() < 0.015
+
+
+def test_video_pairs_move_as_the_footage_does(canvases):
+    torch.manual_seed(0)
+    steps = np.diff([true_box(index)[:2] for index in range(12)], axis=0)
+    shifts = PairSampler(canvases, augment=False, video_share=1)(20, False).shifts.numpy() * 64
+    assert abs(shifts[:, None] - steps).max(2).min(1).max() < 0.01
+
+
+def test_videos_that_are_in_otb_are_left_out(tmp_path):
+    for name in ("basketball", "bag", "ball1"):
+        write_vot(tmp_path / "vot" / name, path_of(4))
+    recipe, schedule = rankingt.RankingRecipe(shared_map=True), Schedule(0, 1, validation_samples=1)
+    train_model([tmp_path / "vot"], tmp_path / "run", recipe, schedule, shipped("rankingt-fast"))
+    assert len(read_canvases(tmp_path / "run", CPU).starts) == 2
+    names = (("01-Light_video00016", "alov"), ("01-Light_video00017", "alov"), ("car", "plain"))
+    assert [overlaps_otb(Sequence(name, None, None, kind)) for name, kind in names] == [True, False, False]
+
+
+@pytest.mark.parametrize("model", ["rankingt", "rankingt-fast"])
+def test_each_video_trains_a_branch_of_its_own(canvases, model):
+    torch.manual_seed(0)
+    task = MODELS[model][0].task(canvases, shipped(model))
+    task.measure(1, held_out=False)["loss"].backward()
+    assert task.branches.num_embeddings == 1 + 2 and task.branches.weight.grad.any(1).sum() == 1
+    assert task.shared.dense[0].weight.grad.any()
+    assert (next(task.shared.layers.parameters()).grad is None) == (model == "rankingt-fast")
+
+
+def test_the_command_pretrains_without_ranking(data, tmp_path):
+    options = ["--weights", "shipped", "--no-ranking", "--steps", 2, "--batch-size", 2, "--out", tmp_path / "run"]
+    run("train", "rankingt-fast", "--data", data, *options)
+    shutil.move(tmp_path / "run", tmp_path / "moved")
+    frames, options = map(picture, range(6)), {"weights": tmp_path / "moved", "without": "ranking"}
+    assert (
+        iou(list(followspot.track(frames, true_box(0), tracker="rankingt-fast", **options))[-1].box, true_box(5)) > 0.6
+    )
+    with pytest.raises(InputError, match="fftnet has no --no-ranking"):
+        run("train", "fftnet", "--data", data, "--no-ranking")
+
+
+@torch.no_grad()
+def test_distilled_layers_copy_their_teacher(canvases, resnet):
+    images, layers = normalised(canvases.pixels[:16, 48:-48, 48:-48, :3].permute(0, 3, 1, 2)), CropLayers()
+    distil(resnet, layers, images)
+    ours = layers(images).view(16, 512, 4, 4)[:, :256].movedim(1, 0).flatten(1)
+    theirs = resnet(images[..., 5:, 5:])[1][..., 2:6, 2:6].movedim(1, 0).flatten(1)
+    liveliest = theirs[theirs.var(1).argmax()]
+    assert max(np.corrcoef(row, liveliest)[0, 1] for row in ours[:10]) > 0.8

@@ -1,6 +1,7 @@
 """The manual's examples run as written. Fences marked `py` or `sh` need things that a test doesn't have."""
 
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
@@ -45,3 +46,8 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_plot_shows_the_current_table():
+    drawn = runpy.run_path(str(ROOT / "benchmarks" / "plot.py"))["draw"]()
+    assert drawn == (ROOT / "docs" / "images" / "accuracy-speed.svg").read_text(encoding="utf-8")

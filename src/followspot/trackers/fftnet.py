@@ -17,8 +17,8 @@ SCALE_RATE = 0.65
 PEAK_SHARE = 0.9
 PEAK_REACH = 2  # the side-lobe leaves out 5x5 cells
 SIGMA = 1.5  # of the Gaussian filter, in cells
-EVEN_ODDS_PSR = 12.0  # the confidence is 0.5 here
-LOST_BELOW = 0.3
+EVEN_ODDS_PSR = 16.0  # on OTB, about half of the boxes with this PSR are on their target
+LOST_BELOW = 0.4
 
 
 class Peak(NamedTuple):

@@ -84,7 +84,7 @@ def test_a_folder_has_times_only_with_a_rate(tmp_path, capfd):
         (["--box=1,2,3,4", "--absent=0-5"], "also marked absent"),
         (["--box=1,2,3,4", "--absent=9-5"], "no stretch"),
         (["--box=a=1,2,3,4", "--absent=b=5-9"], "one of the targets: a"),
-        (["--box=1,2,3,4", "--threads=0"], "threads is from 1"),
+        (["--box=1,2,3,4", "--threads=0"], "threads must be a whole number from 1"),
         (["--box=1,2,3,4", "-o", "no/such/out.csv"], "cannot write"),
     ],
 )

@@ -71,7 +71,7 @@ class Learner:
                 break
 
     def _shrink_and_perturb(self) -> None:
-        """As pretrained, the layers meet the hinges' margins at once and learn little of this target."""
+        """Layers that meet the hinges' margins from the start would learn little of this target."""
         for layer in self.model.modules():
             if isinstance(layer, nn.Linear):
                 for weight in layer.parameters():

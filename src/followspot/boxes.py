@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from followspot.errors import InputError
 
+SMALLEST_SIDE = 6.0  # pixels that a tracker may shrink a box to, unless the given one is smaller
+
 
 class Box(NamedTuple):
     x: float
@@ -61,9 +63,9 @@ def box_in_frame(value: Any, width: int, height: int, *, may_be_corners: bool = 
     return box
 
 
-def kept_in_frame(box: Box, last: Box, width: int, height: int, smallest: float = 6) -> Box:
+def kept_in_frame(box: Box, last: Box, width: int, height: int) -> Box:
     """A tracker's next box: centred in the frame, and neither a speck nor larger than the frame unless `last` was."""
-    size = np.clip(box[2:], np.minimum(last[2:], smallest), np.maximum(last[2:], (width, height)))
+    size = np.clip(box[2:], np.minimum(last[2:], SMALLEST_SIDE), np.maximum(last[2:], (width, height)))
     return Box.around(*np.clip(box.centre, 0, (width, height)).tolist(), *size.tolist())
 
 

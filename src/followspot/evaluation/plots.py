@@ -40,11 +40,9 @@ class Series(NamedTuple):
     note: str = ""
 
 
-def plot(title: str, x: Axis, y: Axis, series: list[Series], band: tuple[float, float] | None = None) -> str:
+def axes(x: Axis, y: Axis) -> list[str]:
+    """The grid, with its numbers and titles."""
     parts = []
-    if band:
-        start, end = (x.place(value, LEFT, RIGHT) for value in band)
-        parts.append(f'<rect class="band" x="{start}" y="{TOP}" width="{end - start:.1f}" height="{BOTTOM - TOP}"/>')
     for tick in x.ticks:
         at = x.place(tick, LEFT, RIGHT)
         parts.append(f'<path class="grid" d="M{at} {TOP}V{BOTTOM}"/><text x="{at}" y="{BOTTOM + 15}">{tick:g}</text>')
@@ -53,6 +51,15 @@ def plot(title: str, x: Axis, y: Axis, series: list[Series], band: tuple[float, 
         parts.append(f'<path class="grid" d="M{LEFT} {at}H{RIGHT}"/><text x="{LEFT - 15}" y="{at + 4}">{tick:g}</text>')
     parts.append(f'<text x="{(LEFT + RIGHT) / 2}" y="{HEIGHT - 6}">{escape(x.title)}</text>')
     parts.append(f'<text transform="translate(11 {(TOP + BOTTOM) / 2}) rotate(-90)">{escape(y.title)}</text>')
+    return parts
+
+
+def plot(title: str, x: Axis, y: Axis, series: list[Series], band: tuple[float, float] | None = None) -> str:
+    parts = []
+    if band:
+        start, end = (x.place(value, LEFT, RIGHT) for value in band)
+        parts.append(f'<rect class="band" x="{start}" y="{TOP}" width="{end - start:.1f}" height="{BOTTOM - TOP}"/>')
+    parts += axes(x, y)
     legend = []
     for each in sorted(series, key=lambda each: -(each.score or 0)):
         colour, dashes = _COLOURS[each.style % len(_COLOURS)], _DASHES[each.style // len(_COLOURS) % len(_DASHES)]

@@ -47,6 +47,12 @@ class Pose(NamedTuple):
     angle: Tensor  # [batch]
     bend: Tensor  # [batch]: how far a smooth random warp moves pixels
 
+    @classmethod
+    def upright(cls, shift: Tensor, stretch: Tensor) -> "Pose":
+        """Off centre by `shift`, and neither turned nor bent."""
+        none = shift.new_zeros(len(shift))
+        return cls(0.5 + shift, stretch, none, none)
+
 
 class View(NamedTuple):
     image: Tensor
@@ -74,8 +80,7 @@ def view(canvases: Canvases, index: Tensor, pose: Pose, side: int) -> View:
 
 def scenery(canvases: Canvases, index: Tensor, shift: Tensor, stretch: Tensor, side: int) -> Tensor:
     """Backgrounds, from the canvases that show a whole picture."""
-    none = torch.zeros(len(index), device=index.device)
-    return view(canvases, index, Pose(0.5 + shift, stretch, none, none), side).image
+    return view(canvases, index, Pose.upright(shift, stretch), side).image
 
 
 class Camera(NamedTuple):

@@ -51,9 +51,8 @@ class PairSampler:
         moved, grown = self._real_motion(first, second)
         shift = torch.where(length[:, None] > 1, (moved * zoom).clamp(-0.5, 0.5), shift)
         growth = torch.where(length[:, None] > 1, grown, growth)
-        none = torch.zeros(count, device=dice.device)
         views = (
-            view(canvases, index, Pose(0.5 + offset, stretch, none, none), CROP_SIZE)
+            view(canvases, index, Pose.upright(offset, stretch), CROP_SIZE)
             for index, offset, stretch in ((first, 0 * shift, zoom.expand(-1, 2)), (second, shift, zoom * growth))
         )
         targets, searched = (torch.where(each.in_picture, each.image * 255, OUTSIDE) for each in views)

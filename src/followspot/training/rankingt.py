@@ -70,7 +70,6 @@ class RankingTask:
         return torch.optim.Adam(groups, rate, weight_decay=WEIGHT_DECAY, fused=True)
 
     def measure(self, batch_size: int, held_out: bool) -> Measures:
-        self.shared.layers.eval()
         tracks, images, targets = self._frames(batch_size, held_out)
         random = np.random.default_rng(int(torch.randint(2**62, ())))
         features, gaps = [], []
@@ -96,9 +95,8 @@ class RankingTask:
     def _frames(self, count: int, held_out: bool) -> tuple[Tensor, Pixels, list[Box]]:
         canvases, dice = self.canvases, Dice(count, self.canvases.pixels.device)
         tracks = canvases.draw_tracks(count, held_out, VIDEO_SHARE)
-        none = torch.zeros(count, device=dice.device)
-        mirror = torch.stack([dice.normal(1).sign(), none + 1], 1)
-        pose = Pose(0.5 + dice.normal(0.01, 2), mirror, none, none)
+        mirror = torch.stack([dice.normal(1).sign(), torch.ones(count, device=dice.device)], 1)
+        pose = Pose.upright(dice.normal(0.01, 2), mirror)
         shown = view(canvases, canvases.starts[tracks] + dice.below(canvases.lengths[tracks]), pose, SIZE)
         images = torch.where(dice.chance(0.4, 1, 1, 1), Camera.random(dice).film(shown.image), shown.image)
         pixels = torch.where(shown.in_picture, images * 255, OUTSIDE).byte().permute(0, 2, 3, 1).contiguous()

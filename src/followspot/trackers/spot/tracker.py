@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from followspot.boxes import Box, iou
+from followspot.boxes import SMALLEST_SIDE, Box, iou
 from followspot.crops import Picture
 from followspot.errors import choose
 from followspot.trackers.base import Result, State, Tracker
@@ -20,7 +20,6 @@ from followspot.trackers.spot.pixels import Keyframe
 from followspot.trackers.spot.scout import Scout
 from followspot.trackers.spot.settings import PARTS, Settings
 
-_SMALLEST_SIDE = 6.0  # pixels, unless the given box is smaller
 _FIRST_SURVEY = 4  # looks
 _SIMILAR = 0.8  # from this similarity to the keyframe up, the pixels have a say in the box
 _FRAMING_ERROR = 0.2  # typical, of a log side
@@ -60,7 +59,7 @@ class Spot(Tracker):
         low, high = np.array(box.corners).reshape(2, 2).clip(-frame, 2 * frame)
         self._box = self._sure_box = np.array([*(low + high) / 2, *np.maximum(high - low, 1)], float)
         self._given_size = self._box[2:]
-        self._smallest = np.minimum(self._box[2:], _SMALLEST_SIDE)
+        self._smallest = np.minimum(self._box[2:], SMALLEST_SIDE)
         self._velocity = np.zeros(2)
         self._confidence, self._is_lost = 1.0, False
         self._lessons = self._since_lesson = self._since_survey = self._since_look = self._searches = 0

@@ -1,4 +1,5 @@
 import csv
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -115,6 +116,22 @@ def test_torchrun_trains_weights_that_track(finished):
     assert not torch.equal(load_file(finished / "checkpoint.safetensors")[name], load_file(SHIPPED)[name].float())
     rows = list(followspot.track(map(picture, range(12)), true_box(0), weights=finished))
     assert iou(rows[-1].box, true_box(11)) > 0.7
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="threads are counted in /proc")
+def test_a_worker_leaves_no_thread_behind_to_abort_its_exit():
+    script = """
+import pathlib, torch
+from followspot.training.loop import joined_worker
+def gloo_threads():
+    return sum("gloo" in path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm"))
+with joined_worker():
+    torch.optim.AdamW([torch.zeros(1, requires_grad=True)])
+    assert gloo_threads()
+assert not gloo_threads()
+"""
+    alone = {"WORLD_SIZE": "1", "RANK": "0", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": "0", "CUDA_VISIBLE_DEVICES": ""}
+    subprocess.run([sys.executable, "-c", script], env=os.environ | alone, check=True)
 
 
 def test_a_short_run_learns_from_an_untrained_head(finished, tmp_path):

@@ -12,6 +12,10 @@ from pathlib import Path
 from typing import Protocol
 
 import torch
+
+# Its default arguments capture the process group. Imported later, by the optimiser, it would keep the group's threads
+# alive until the interpreter ends, where they can abort a finished run.
+import torch.distributed.nn
 from torch import Tensor, distributed, nn
 
 from followspot.errors import FollowspotError

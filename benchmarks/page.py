@@ -1,7 +1,4 @@
-"""Times the page in Chromium on ten minutes of 1080p, and prints each figure beside its target. For Linux.
-
-python benchmarks/page.py [FOLDER]     # FOLDER keeps the clips, about 1.3 GB, for the next run
-"""
+"""The page, in Chromium, on ten minutes of 1080p."""
 
 import random
 import re
@@ -11,7 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from end_to_end import LOOP, Clip, measure, show
+from clips import LOOP, Clip
+from measuring import measure, show
 from playwright.sync_api import Page
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -109,7 +107,7 @@ def peak_megabytes(process: int) -> float:
     return int(match[1]) * 1024 / 1e6
 
 
-def main(folder: Path, scratch: Path) -> None:
+def _visit(folder: Path, scratch: Path) -> None:
     clip = Clip(folder, *SIZE, 72)
     (link := scratch / clip.path.name).symlink_to(clip.path)  # so that no project is left from an earlier run
     with launched() as browser:
@@ -127,17 +125,13 @@ def main(folder: Path, scratch: Path) -> None:
             busy(page, clip)
             show("  then with more targets and a render at once", peak_megabytes(server.pid), "MB", "under 600")
         (folder / "camera").mkdir(exist_ok=True)
-        with served(scratch, Clip(folder / "camera", *SIZE, clip.frames // CAMERA_LOOP, CAMERA_LOOP).path) as (
-            _,
-            address,
-        ):
+        camera = Clip(folder / "camera", *SIZE, clip.frames // CAMERA_LOOP, CAMERA_LOOP)
+        with served(scratch, camera.path) as (_, address):
             page.goto(address)
             wait_for_frame(page, 0)
             jumping(page, clip.frames, CAMERA_LOOP)
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as clips, tempfile.TemporaryDirectory() as home:
-        kept = Path(sys.argv[1] if sys.argv[1:] else clips).absolute()
-        kept.mkdir(parents=True, exist_ok=True)
-        main(kept, Path(home))
+def page(folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        _visit(folder, Path(scratch))

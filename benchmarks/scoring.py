@@ -1,4 +1,4 @@
-"""Scoring saved results, against got10k and vot-toolkit: `.venv-toolkits/bin/python benchmarks/scoring.py`.
+"""Scoring saved results, against got10k and vot-toolkit. It runs in their environment, `.venv-toolkits`.
 
 The inputs are generated at the size of OTB-100 and VOT2018. Neither side draws plots.
 """
@@ -25,12 +25,8 @@ RANDOM = np.random.default_rng(0)
 
 def wander(count: int) -> tuple[np.ndarray, np.ndarray]:
     """True boxes, and a tracker's."""
-    truth = np.array([300, 200, *RANDOM.uniform(30, 160, 2)]) + RANDOM.normal(0, 0.3, (count, 4)).cumsum(0) * [
-        9,
-        9,
-        0,
-        0,
-    ]
+    start = np.array([300, 200, *RANDOM.uniform(30, 160, 2)])
+    truth = start + RANDOM.normal(0, 0.3, (count, 4)).cumsum(0) * [9, 9, 0, 0]
     return truth, truth + RANDOM.normal(0, 4, truth.shape)
 
 

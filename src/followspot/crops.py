@@ -50,7 +50,13 @@ def _as_rgb(pixels: NDArray[Any]) -> Pixels:
     if pixels.itemsize == 2:
         pixels = (pixels >> 8).astype(np.uint8)
     pixels = np.atleast_3d(pixels)
-    return pixels.repeat(3, 2) if pixels.shape[2] == 1 else pixels[..., :3]
+    if pixels.shape[2] == 3 and pixels.strides[1:] == (3, 1):
+        return pixels
+    # NumPy packs scattered pixels three times faster a channel at a time.
+    packed = np.empty((*pixels.shape[:2], 3), np.uint8)
+    for channel in range(3):
+        packed[..., channel] = pixels[..., channel % pixels.shape[2]]
+    return packed
 
 
 def crop(picture: Picture, region: Sequence[float], width: int, height: int, outside: int = OUTSIDE) -> Pixels:
@@ -63,9 +69,8 @@ def crop(picture: Picture, region: Sequence[float], width: int, height: int, out
     if rows is None or columns is None:
         return np.full((height, width, 3), outside, np.uint8)
     source = _as_rgb(picture[rows.source, columns.source])
-    lines = (
-        source[np.minimum(rows.before + _BOTH_TAPS, len(source) - 1)].reshape(2, len(rows.before), -1).astype(np.uint16)
-    )
+    lines = source[np.minimum(rows.before + _BOTH_TAPS, len(source) - 1)]
+    lines = lines.reshape(2, len(rows.before), -1).astype(np.uint16)
     blended = _blend(lines[0], lines[1], rows.weight[:, None])
     # Only a tap with no weight can lie past the last column, so clipping does no harm.
     samples = (3 * columns.before[:, None] + _CHANNELS).ravel()

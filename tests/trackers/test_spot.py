@@ -8,6 +8,7 @@ from trackers.scenes import GROUND, SIZE, STRANGER, TARGET, follow, scene
 
 import followspot
 from followspot.boxes import iou
+from followspot.trackers.spot.pixels import Keyframe, similarity_map
 
 BOX = (100, 120, 40, 40)
 both = pytest.mark.parametrize("name", ["spot", "spot-large"])
@@ -33,6 +34,13 @@ def test_a_slow_ramp_is_smooth(name):
     boxes, _ = follow([scene((TARGET, box)) for box in truth], truth[0], name)
     assert abs(boxes - truth).max() < 0.75
     assert abs(np.diff(boxes[:, 0] + boxes[:, 2] / 2) - 0.25).max() < 0.25
+
+
+def test_a_keyframe_matches_as_the_search_does():
+    box, picture = np.array([120.0, 140, 40, 40]), scene((TARGET, BOX))
+    keyframe = Keyframe(picture, box)
+    patch, window = keyframe._cut(picture, box, 20), keyframe._cut(picture, box + np.array([7, -4, 0, 0]), 30)
+    assert keyframe._matches(window[0]) == pytest.approx(similarity_map(patch, window), abs=1e-4)
 
 
 def test_the_box_grows_with_the_target():

@@ -1,6 +1,6 @@
-"""Matching plain pixels by Fourier correlation: far cheaper than the network, and exact while nothing changes."""
+"""Matching plain pixels by correlation: far cheaper than the network, and exact while nothing changes."""
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -21,26 +21,26 @@ def planes(pixels: Pixels, channels: Floats) -> Floats:
     return mixed.reshape(-1, *pixels.shape[:2])
 
 
-class Template:
-    """A patch's `planes`, to look for in square windows. Mean brightness is ignored; contrast and colour count."""
+def similarity_map(patch: Floats, window: Floats) -> Floats:
+    """For each place of the patch's corner inside the square window: 1 for a copy, about 0 for something unrelated.
 
-    def __init__(self, patch: Floats, window_side: int) -> None:
-        self.planes, self._window_side = patch, window_side
-        self.energy = float(np.vdot(patch, patch)) + _NOISE * patch[0].size
+    Both are `planes`. Mean brightness is ignored; contrast and colour count.
+    """
+    side = window.shape[1]
+    down, across = (_running_sums(side, length) for length in patch.shape[1:])
+    spectrum = (_spectrum(window, side) * _spectrum(patch, side).conj()).sum(0)
+    products = np.fft.irfft(np.fft.ifft(spectrum, axis=0)[: len(down)])[:, : len(across)]
+    # A row at a time, since BLAS would start threads for the whole product.
+    sums, squares = (down[:, None] @ np.array([[window[0]], [(window * window).sum(0)]]) @ across.T)[:, :, 0]
+    return _similarity(products, squares - sums**2 / patch[0].size, _energy(patch))
 
-    @cached_property
-    def _spectrum(self) -> np.ndarray:
-        return _spectrum(self.planes, self._window_side).conj()
 
-    def similarity(self, window: Floats) -> Floats:
-        """For each place of the patch's corner inside the window: 1 for a copy, about 0 for something unrelated."""
-        down, across = (_running_sums(window.shape[1], length) for length in self.planes.shape[1:])
-        spectrum = (_spectrum(window, window.shape[1]) * self._spectrum).sum(0)
-        products = np.fft.irfft(np.fft.ifft(spectrum, axis=0)[: len(down)])[:, : len(across)]
-        # A row at a time, since BLAS would start threads for the whole product.
-        sums, squares = (down[:, None] @ np.array([[window[0]], [(window * window).sum(0)]]) @ across.T)[:, :, 0]
-        energy = squares - sums**2 / self.planes[0].size
-        return 2 * products / (np.maximum(energy, 0) + self.energy)
+def _similarity(products: Floats, energies: Floats, patch_energy: float) -> Floats:
+    return 2 * products / (np.maximum(energies, 0) + patch_energy)
+
+
+def _energy(patch: Floats) -> float:
+    return float(np.vdot(patch, patch)) + _NOISE * patch[0].size
 
 
 def _spectrum(patch: Floats, side: int) -> np.ndarray:
@@ -59,6 +59,10 @@ class Keyframe:
     """The target as the network last saw it."""
 
     SIDE, REACH = 20, 5  # of the template, and how far it may shift, in its own pixels
+    WINDOW = SIDE + 2 * REACH
+    _BANDS = _running_sums(WINDOW, SIDE)
+    _ROWS = np.add.outer(np.arange(2 * REACH + 1), np.arange(SIDE))
+    _COLUMNS = np.subtract.outer(np.arange(WINDOW), np.arange(2 * REACH + 1)).clip(0, SIDE - 1)
     _SHIFTS = np.arange(-REACH, REACH + 1)
     _RELUCTANCE = 0.001 * (_SHIFTS**2 + _SHIFTS[:, None] ** 2)  # along an edge, all shifts match alike
     _FROM_CENTRE = np.linspace(-1, 1, SIDE, dtype=np.float32) * (SIDE - 1) / SIDE
@@ -66,8 +70,9 @@ class Keyframe:
 
     def __init__(self, picture: Picture, box: Floats) -> None:
         self._outside = _level_at_edge(picture, box)
-        self._template = Template(self._cut(picture, box, self.SIDE), self.SIDE + 2 * self.REACH)
-        grey = self._template.planes[0]
+        patch = self._cut(picture, box, self.SIDE)
+        self._grey = grey = patch[0]
+        self._energy = _energy(patch)
         across, down = grey @ self._SLOPE.T, self._SLOPE @ grey
         outwards = across * self._FROM_CENTRE + down * self._FROM_CENTRE[:, None]
         # How the patch changes as the target moves right, moves down or grows, by one pixel at its edge.
@@ -77,25 +82,32 @@ class Keyframe:
 
     def find(self, picture: Picture, near: Floats) -> tuple[Floats, float]:
         """The target's box to a fraction of a pixel, and its similarity to the keyframe."""
-        window = self._cut(picture, near, self.SIDE + 2 * self.REACH)
-        (dx, dy, growth), similarity = self._refine(window[0], self.REACH, self.REACH)
+        (window,) = self._cut(picture, near, self.WINDOW)
+        (dx, dy, growth), similarity = self._refine(window, self.REACH, self.REACH)
         if similarity < 0.9 or max(abs(dx), abs(dy)) > 0.5:  # it is not quite where it was expected
-            matches = self._template.similarity(window) - self._RELUCTANCE
-            (dx, dy, growth), similarity = self._refine(window[0], *divmod(int(matches.argmax()), len(matches)))
+            matches = self._matches(window) - self._RELUCTANCE
+            (dx, dy, growth), similarity = self._refine(window, *divmod(int(matches.argmax()), len(matches)))
         x, y, w, h = near.tolist()
         zoom = 1 + growth * 2 / self.SIDE
         box = x + dx * _extent(w) / self.SIDE, y + dy * _extent(h) / self.SIDE, w * zoom, h * zoom
         return np.array(box), similarity
 
+    def _matches(self, window: Floats) -> Floats:
+        """The `similarity_map`, by products of matrices: at this size they take a quarter of the FFT's time."""
+        slid = (self._grey.take(self._COLUMNS, 1) * self._BANDS.T).reshape(-1, len(self._ROWS))
+        products = window.take(self._ROWS, 0).reshape(len(self._ROWS), -1) @ slid
+        sums, squares = self._BANDS @ np.array([window, window * window]) @ self._BANDS.T
+        return _similarity(products, squares - sums**2 / self.SIDE**2, self._energy)
+
     def _refine(self, window: Floats, row: int, column: int) -> tuple[tuple[float, float, float], float]:
         """One Gauss-Newton step from a whole pixel: the shift and growth, and the similarity that they reach."""
         patch = window[row : row + self.SIDE, column : column + self.SIDE].flatten()
         patch -= patch.sum() / len(patch)
-        difference = patch - self._template.planes.ravel()
+        difference = patch - self._grey.ravel()
         pull = self._changes @ difference
         step = [min(max(value, -1), 1) for value in (self._inverse @ pull).tolist()]
         unexplained = float(difference @ difference) + _NOISE * len(patch) - float(pull @ step)
-        similarity = 1 - unexplained / (float(patch @ patch) + self._template.energy)
+        similarity = 1 - unexplained / (float(patch @ patch) + self._energy)
         return (column + step[0] - self.REACH, row + step[1] - self.REACH, step[2]), similarity
 
     def _cut(self, picture: Picture, box: Floats, side: int) -> Floats:

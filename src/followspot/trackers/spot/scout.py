@@ -7,7 +7,7 @@ import numpy as np
 
 from followspot.crops import Picture, crop
 from followspot.trackers.spot.network import Floats, Memory, mean_side
-from followspot.trackers.spot.pixels import COLOUR, MARGIN, Template, planes
+from followspot.trackers.spot.pixels import COLOUR, MARGIN, planes, similarity_map
 
 GRID = 96  # a window's side in its own pixels, whatever the frame's size
 SPAN = 15  # and at most this many mean sides of the target
@@ -44,21 +44,22 @@ class Scout:
         corner, pixel = self._next_window(frame, box, span) - span / 2, span / GRID
         width, height = (box[2:] * MARGIN / pixel).round().clip(3, GRID // 2).astype(int).tolist()
         x, y, w, h = (memory.view.local(memory.box) * (1, 1, MARGIN, MARGIN)).tolist()
-        template = Template(planes(crop(memory.view.pixels, (x - w / 2, y - h / 2, w, h), width, height), COLOUR), GRID)
-        appeal = template.similarity(planes(crop(picture, (*corner.tolist(), span, span), GRID, GRID), COLOUR))
+        patch = planes(crop(memory.view.pixels, (x - w / 2, y - h / 2, w, h), width, height), COLOUR)
+        appeal = similarity_map(patch, planes(crop(picture, (*corner.tolist(), span, span), GRID, GRID), COLOUR))
         xs = corner[0] + (np.arange(appeal.shape[1]) + width / 2) * pixel
         ys = corner[1] + (np.arange(appeal.shape[0]) + height / 2) * pixel
         appeal[:, (xs < 0) | (xs > frame[0])] = appeal[(ys < 0) | (ys > frame[1])] = -np.inf
 
-        def around(centre: Floats) -> tuple[slice, ...]:
-            ends = np.array([-0.9, 0.9]) * side
-            return slice(*ys.searchsorted(centre[1] + ends)), slice(*xs.searchsorted(centre[0] + ends))
+        def around(centres: Floats) -> list[tuple[slice, slice]]:
+            ends = centres[:, :2, None] + np.array([-0.9, 0.9]) * side
+            rows, columns = ys.searchsorted(ends[:, 1]).tolist(), xs.searchsorted(ends[:, 0]).tolist()
+            return [(slice(*down), slice(*across)) for down, across in zip(rows, columns, strict=True)]
 
-        for age, centre in enumerate(reversed(self._visited)):
-            appeal[around(centre)] -= FATIGUE * (1 - age / PATIENCE)
+        for age, region in enumerate(around(np.reshape(self._visited, (-1, 4))[::-1])):
+            appeal[region] -= FATIGUE * (1 - age / PATIENCE)
         places = [box]
         for _ in range(count):
-            appeal[around(places[-1])] = -np.inf
+            appeal[around(places[-1][None])[0]] = -np.inf
             row, column = divmod(int(appeal.argmax()), len(xs))
             if appeal[row, column] > -np.inf:
                 places.append(np.array([xs[column], ys[row], *box[2:]]))

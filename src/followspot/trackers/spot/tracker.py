@@ -62,6 +62,7 @@ class Spot(Tracker):
         self._smallest = np.minimum(self._box[2:], SMALLEST_SIDE)
         self._velocity = np.zeros(2)
         self._confidence, self._is_lost = 1.0, False
+        self._change_budget = self._settings.least_budget
         self._lessons = self._since_lesson = self._since_survey = self._since_look = self._searches = 0
         self._set_keyframe(picture)
         self._probation: _Probation | None = None
@@ -82,7 +83,7 @@ class Spot(Tracker):
         self._since_survey += 1
         expected = _box(self._box[:2] + settings.momentum * self._velocity, self._box[2:])
         glided, similarity = self._keyframe.find(picture, expected) if self._keyframe else (expected, 0.0)
-        budget = max(settings.change_budget / (self._since_look + 1), settings.unchanged_below)
+        budget = max(self._change_budget / (self._since_look + 1), settings.unchanged_below)
         if 1 - similarity < budget and not self._probation:
             self._move(picture, glided)
             self._sure_box = self._box
@@ -105,7 +106,9 @@ class Spot(Tracker):
             if best.confidence > settings.sure_above:
                 self._set_keyframe(picture)
             is_clear = best.score > settings.learn_above_score and best.verdict > settings.learn_above_verdict
-            if is_clear and self._since_lesson >= settings.learn_every:
+            # With few examples, the judge would soon disown a target that changes quickly.
+            is_new = self._lessons < settings.first_lessons
+            if is_clear and (is_new or self._since_lesson >= settings.learn_every):
                 self._learn(picture, best, others)
         return self._result()
 
@@ -138,10 +141,18 @@ class Spot(Tracker):
 
     def _blend(self, picture: Picture, seen: Candidate, glided: Floats, similarity: float) -> None:
         """The pixels are steady but drift, and the network is the reverse."""
+        self._review_glide(seen.box, glided)
         trust = self._settings.pixel_trust * max(similarity - _SIMILAR, 0) / (1 - _SIMILAR)
         size = glided[2:] if trust else self._box[2:]
         size = size * (seen.box[2:] / size) ** (self._settings.size_rate * seen.confidence * (1 - trust))
         self._move(picture, _box(seen.box[:2] + trust * (glided[:2] - seen.box[:2]), size))
+
+    def _review_glide(self, seen: Floats, glided: Floats) -> None:
+        """Pixels may be following the background, so they glide far only where the network keeps agreeing."""
+        settings = self._settings
+        stray = math.hypot(*(seen[:2] - glided[:2]) / seen[2:]) / settings.usual_stray
+        budget = self._change_budget * settings.budget_growth ** max(1 - stray, -3)
+        self._change_budget = min(max(budget, settings.least_budget), settings.most_budget)
 
     def _guess(self, picture: Picture, best: Candidate) -> None:
         self._is_lost = True

@@ -103,6 +103,14 @@ def test_video_pairs_move_as_the_footage_does(canvases):
     assert abs(shifts[:, None] - steps).max(2).min(1).max() < 0.01
 
 
+def test_hard_pairs_often_leave_the_scene_in_place_while_the_target_moves(canvases):
+    torch.manual_seed(0)
+    pairs = PairSampler(canvases, augment=True, video_share=0)(48, False)
+    borders = torch.stack(pairs[:2]).mean(2)[..., :6, :].flatten(2)
+    likeness = torch.cosine_similarity(*(borders - borders.mean(2, keepdim=True)))
+    assert ((likeness > 0.7) & (pairs.shifts.abs().amax(1) > 0.1)).float().mean() > 0.1
+
+
 def test_videos_that_are_in_otb_are_left_out(tmp_path):
     for name in ("basketball", "bag", "ball1"):
         write_vot(tmp_path / "vot" / name, path_of(4))

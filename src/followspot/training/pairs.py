@@ -35,56 +35,69 @@ class PairSampler:
     video_share: float = 0.4
 
     def __call__(self, count: int, held_out: bool) -> Pairs:
-        canvases, dice = self.canvases, Dice(count, self.canvases.pixels.device)
-        track = canvases.draw_tracks(count, held_out, self.video_share, 1.1 if self.augment else LARGEST_OBJECT)
-        start, length = canvases.starts[track], canvases.lengths[track]
-        first = start + dice.below(length - 1)
-        second = start + dice.below(length) if self.augment else first + (length > 1)
-        if self.augment:  # nearer frames are the likelier
-            second = torch.lerp(first.float(), second.float(), dice.uniform()).round().long()
+        dice = Dice(count, self.canvases.pixels.device)
+        track = self.canvases.draw_tracks(count, held_out, self.video_share, 1.1 if self.augment else LARGEST_OBJECT)
+        start, length = self.canvases.starts[track], self.canvases.lengths[track]
+        return (self._hard if self.augment else self._published)(dice, start, length)
 
-        zoom, second_zoom = (1 / crop_side(*canvases.sizes[index].unbind(1))[:, None] for index in (first, second))
-        shift, growth = laplace_motion(dice, canvases.sizes[first] * zoom)
-        if self.augment:
-            shift = shift * (0.2 + 0.8 * dice.uniform(1))  # one frame's motion, rather than five frames'
-            return self._filmed(dice, (first, second), (zoom, second_zoom * growth), shift, length == 1)
+    def _published(self, dice: Dice, start: Tensor, length: Tensor) -> Pairs:
+        first = start + dice.below(length - 1)
+        second, zoom = first + (length > 1), self._zoom(first)
+        shift, growth = laplace_motion(dice, self.canvases.sizes[first] * zoom)
         moved, grown = self._real_motion(first, second)
         shift = torch.where(length[:, None] > 1, (moved * zoom).clamp(-0.5, 0.5), shift)
         growth = torch.where(length[:, None] > 1, grown, growth)
         views = (
-            view(canvases, index, Pose.upright(offset, stretch), CROP_SIZE)
+            view(self.canvases, index, Pose.upright(offset, stretch), CROP_SIZE)
             for index, offset, stretch in ((first, 0 * shift, zoom.expand(-1, 2)), (second, shift, zoom * growth))
         )
         targets, searched = (torch.where(each.in_picture, each.image * 255, OUTSIDE) for each in views)
         return Pairs(targets, searched, shift)
+
+    def _hard(self, dice: Dice, start: Tensor, length: Tensor) -> Pairs:
+        """The target bends and turns, and the light changes.
+
+        Three quarters of a template is background, so a box readily stays behind with the scene. Most stills are
+        therefore cut out and moved across one. In half of those the crop has stayed behind already, so that
+        the network cannot tell the target's peak from the scene's by its place.
+        """
+        canvases, is_still = self.canvases, length == 1
+        first = start + dice.below(length - 1)
+        second = torch.lerp(first.float(), (start + dice.below(length)).float(), dice.uniform() ** 2).round().long()
+        zoom = self._zoom(first)
+        shift, growth = laplace_motion(dice, canvases.sizes[first] * zoom)
+        shift = shift * (0.3 + 0.7 * dice.uniform(1))  # one frame's motion, rather than five frames'
+        cut_out = is_still & dice.chance(0.9)
+        departure = torch.where(is_still[:, None], dice.normal(0.14, 2), self._real_motion(first, second)[0] * zoom)
+        stayed = ((dice.chance(0.5) & cut_out | ~is_still) & (departure.abs().amax(1) < 0.35))[:, None]
+        shift = torch.where(stayed, departure, shift)
+        pans = (0 * shift, torch.where(stayed, dice.normal(0.015, 2), shift + dice.normal(0.35 * dice.uniform(1), 2)))
+
+        camera, is_poor, mirror = Camera.random(dice), dice.chance(0.35, 1, 1, 1), dice.normal(1).sign()
+        deformation = torch.where(is_still, 0.3 + 1.2 * dice.uniform(), 0.1)
+        scene, scene_zoom = canvases.scenes[dice.below(len(canvases.scenes))], 1.2 + dice.uniform(1).expand(-1, 2)
+        place, flip = dice.normal(0.2, 2), torch.stack([mirror, torch.ones_like(mirror)], 1)
+        shift = shift * flip
+        images = []
+        frames = ((first, zoom, 0 * shift), (second, self._zoom(second) * growth, shift))
+        for (index, size, offset), pan in zip(frames, pans, strict=True):
+            stretch = size * (dice.normal(0.02, 1) + dice.normal(0.04 * deformation[:, None], 2)).exp() * flip
+            pose = Pose(0.5 + offset, stretch, dice.normal(0.1 * deformation), 0.008 * deformation)
+            target = view(canvases, index, pose, CROP_SIZE)
+            behind = scenery(canvases, scene, place + pan * flip, scene_zoom, CROP_SIZE)
+            behind = torch.where(per_image(cut_out), behind, OUTSIDE / 255)
+            image = torch.lerp(behind, target.image, torch.where(per_image(cut_out), target.mask, target.in_picture))
+            images.append(torch.where(is_poor, camera.film(image), image * dice.normal(0.1, 1, 1, 1).exp()) * 255)
+            is_kept = stayed[:, 0] | dice.chance(0.5)
+            scene = torch.where(is_kept, scene, canvases.scenes[dice.below(len(canvases.scenes))])
+        return Pairs(images[0].clamp(max=255), images[1].clamp(max=255), shift)
+
+    def _zoom(self, index: Tensor) -> Tensor:
+        """A canvas's side, in sides of the crop around its target."""
+        return 1 / crop_side(*self.canvases.sizes[index].unbind(1))[:, None]
 
     def _real_motion(self, first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
         """In sides of the first canvas, where the second lies and how large it is. Both show one frame's corners."""
         before, after = self.canvases.pictures[first], self.canvases.pictures[second]
         growth = (before[:, 2:] - before[:, :2]) / (after[:, 2:] - after[:, :2])
         return before[:, :2] - after[:, :2] * growth, growth
-
-    def _filmed(
-        self, dice: Dice, indices: tuple[Tensor, Tensor], zooms: tuple[Tensor, Tensor], shift: Tensor, is_still: Tensor
-    ) -> Pairs:
-        """The target bends and turns, and the light changes.
-
-        Three quarters of a template is background, so most stills are cut out and moved across a scene that stays put:
-        the network has to prefer the target's weak peak to the scene's strong one.
-        """
-        canvases, camera, mirror = self.canvases, Camera.random(dice), dice.normal(1).sign()
-        deformation = torch.where(is_still, dice.uniform(), 0.1)
-        cut_out, is_poor = per_image(is_still & dice.chance(0.85)), dice.chance(0.5, 1, 1, 1)
-        scene, scene_zoom = canvases.scenes[dice.below(len(canvases.scenes))], 1.2 + dice.uniform(1).expand(-1, 2)
-        travel = dice.normal(0.35 * dice.uniform(1), 2)
-        images = []
-        for index, zoom, offset, pan in zip(indices, zooms, (0 * shift, shift), (travel, shift), strict=True):
-            stretch = zoom * (dice.normal(0.04, 1) + dice.normal(0.04 * deformation[:, None], 2)).exp()
-            stretch[:, 0] *= mirror
-            pose = Pose(0.5 + offset, stretch, dice.normal(0.1 * deformation), 0.008 * deformation)
-            target = view(canvases, index, pose, CROP_SIZE)
-            behind = torch.where(cut_out, scenery(canvases, scene, pan, scene_zoom, CROP_SIZE), OUTSIDE / 255)
-            image = torch.lerp(behind, target.image, torch.where(cut_out, target.mask, target.in_picture))
-            images.append(torch.where(is_poor, camera.film(image), image * dice.normal(0.1, 1, 1, 1).exp()) * 255)
-            scene = torch.where(dice.chance(0.75), scene, canvases.scenes[dice.below(len(canvases.scenes))])
-        return Pairs(images[0].clamp(max=255), images[1].clamp(max=255), shift)

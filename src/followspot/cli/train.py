@@ -17,10 +17,12 @@ def train(
     weights: Annotated[
         str | None, Option(metavar="FILE", help="Start from these, or 'shipped' [the model's own start].")
     ] = None,
-    steps: Annotated[int | None, Option(min=0, help="Batches in the whole run; 0 only exports.")] = None,
-    minutes: Annotated[float, Option(help="A time budget for the whole run.", show_default=False)] = math.inf,
-    batch_size: Annotated[int | None, Option(min=1, help="Samples in a batch, for each process.")] = None,
-    rate: Annotated[float | None, Option(help="The peak learning rate.")] = None,
+    steps: Annotated[int | None, Option(min=0, metavar="N", help="Batches in the whole run; 0 only exports.")] = None,
+    minutes: Annotated[
+        float, Option(metavar="M", help="A time budget for the whole run.", show_default=False)
+    ] = math.inf,
+    batch_size: Annotated[int | None, Option(min=1, metavar="N", help="Samples in a batch, for each process.")] = None,
+    rate: Annotated[float | None, Option(metavar="R", help="The peak learning rate.")] = None,
     fine_tune: Annotated[
         bool, Option("--fine-tune", help="Keep the early layers: for small batches on a CPU.")
     ] = False,
@@ -28,8 +30,8 @@ def train(
         float, Option(metavar="SHARE", help="With --fine-tune, the starting weights' share in the result.")
     ] = 0,
     augment: Annotated[bool, Option("--augment", help="For fftnet: harder pairs than the paper's.")] = False,
-    no_ranking: Annotated[bool, Option("--no-ranking", help="For rankingt: leave out the ranking term.")] = False,
-    seed: Annotated[int, Option(min=0, help="Chooses the random samples.")] = 0,
+    no_ranking: Annotated[bool, Option("--no-ranking", help="For ablations: leave out the ranking loss.")] = False,
+    seed: Annotated[int, Option(min=0, metavar="N", help="Chooses the random samples.")] = 0,
 ) -> None:
     """Train a model and export its weights. The same command resumes an interrupted run."""
     require_extra("train", "torch", "onnx", "safetensors", "huggingface_hub")
@@ -45,10 +47,15 @@ def train(
         raise InputError("--fine-tune needs trained weights; give --weights shipped, or a file")
     if keep and not (fine_tune and 0 < keep < 1):
         raise InputError("--keep is a share between 0 and 1, and needs --fine-tune")
-    changes = _given(rate=rate, fine_tune=fine_tune or None, augment=augment or None, no_ranking=no_ranking or None)
-    for name in changes:
-        if not hasattr(recipe, name):
-            raise InputError(f"{model} has no --{name.replace('_', '-')}")
+    changes = _given(rate=rate)
+    for flag, is_given, field, value in (
+        ("--fine-tune", fine_tune, "fine_tune", True),
+        ("--augment", augment, "augment", True),
+        ("--no-ranking", no_ranking, "ranking_weight", 0.0),
+    ):
+        if is_given and not hasattr(recipe, field):
+            raise InputError(f"{model} has no {flag}")
+        changes |= {field: value} if is_given else {}
     recipe = replace(recipe, **changes)
     schedule = replace(schedule, **_given(steps=steps, minutes=minutes, batch_size=batch_size, seed=seed, keep=keep))
     folder = out or Path("runs", model)

@@ -28,10 +28,10 @@ def logistic_loss(logits: Tensor, labels: Tensor) -> Tensor:
     return softplus(-labels * logits).mean()
 
 
-def rankingt_loss(scores: Sequence[Tensor], gaps: Tensor) -> Tensor:
+def rankingt_loss(scores: Sequence[Tensor], gaps: Tensor, gamma: float = GAMMA) -> Tensor:
     """RankingT's equations 1 and 2, given each pair's gap in IoU. The optimiser adds the weight decay."""
     positives, negatives, better, worse = (part.flatten() for part in scores)
-    return GAMMA * _misranking(better, worse, gaps).sum() + KAPPA * relu(1 - torch.cat([positives, -negatives])).sum()
+    return gamma * _misranking(better, worse, gaps).sum() + KAPPA * relu(1 - torch.cat([positives, -negatives])).sum()
 
 
 def _misranking(better: Tensor, worse: Tensor, gaps: Tensor) -> Tensor:

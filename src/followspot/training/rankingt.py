@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from followspot.boxes import Box
 from followspot.crops import OUTSIDE, Pixels
 from followspot.networks import resnet
-from followspot.networks.losses import WEIGHT_DECAY, rankingt_loss
+from followspot.networks.losses import GAMMA, WEIGHT_DECAY, rankingt_loss
 from followspot.networks.mobilenet import normalised
 from followspot.networks.rankingt import CropLayers, MapLayers, RankingNet
 from followspot.networks.weights import load_weights, save_weights
@@ -31,7 +31,7 @@ VIDEO_SHARE = 0.9999  # stills serve only where there are no videos
 class RankingRecipe:
     leaves_out_otb: ClassVar[bool] = True
     shared_map: bool = False
-    no_ranking: bool = False
+    ranking_weight: float = GAMMA
     rate: float = 5e-4
     convolution_rate_share: float = 0.1  # MDNet's
 
@@ -45,7 +45,7 @@ class RankingTask:
     def __init__(self, recipe: RankingRecipe, canvases: Canvases, start: Path | None) -> None:
         self.recipe, self.canvases = recipe, canvases
         counts = Counts(16, 48, 16) if recipe.shared_map else Counts(2, 6, 2)
-        self.counts = counts._replace(pairs=0) if recipe.no_ranking else counts
+        self.counts = counts if recipe.ranking_weight else counts._replace(pairs=0)
         self.shared = RankingNet(MapLayers() if recipe.shared_map else CropLayers())
         # A branch is the common one plus its video's own part. Stills and held-out videos have only the common one.
         has_branch = (canvases.lengths > 1) & ~canvases.held_out
@@ -82,14 +82,14 @@ class RankingTask:
         scores = (self.shared.branch(hidden) + hidden @ self.branches(self.branch_of[tracks])[..., None])[..., 0]
         positives, negatives, *_ = parts = scores.split(self.counts.parts, 1)
         return {
-            "loss": rankingt_loss(parts, torch.cat(gaps).to(scores)) / batch_size,
+            "loss": rankingt_loss(parts, torch.cat(gaps).to(scores), self.recipe.ranking_weight) / batch_size,
             "wins": (positives.amax(1) > negatives.amax(1)).float().mean(),
         }
 
     def export(self, folder: Path) -> None:
         """Without the videos' branches."""
         save_weights(folder / "weights.safetensors", self.shared)
-        if self.recipe.no_ranking:
+        if not self.recipe.ranking_weight:
             save_weights(folder / NO_RANKING_HEAD, self.shared.head())
 
     def _frames(self, count: int, held_out: bool) -> tuple[Tensor, Pixels, list[Box]]:

@@ -13,6 +13,8 @@ SMALLEST_SIDE = 6.0  # pixels that a tracker may shrink a box to, unless the giv
 
 
 class Box(NamedTuple):
+    """Left, top, width and height, in pixels of the upright frame. It also has a `centre` and `corners`."""
+
     x: float
     y: float
     w: float

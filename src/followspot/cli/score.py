@@ -37,7 +37,10 @@ def score(
         str | None, typer.Option(metavar="NAME", help="one-pass, backwards or resets. [default: as the files show]")
     ] = None,
     origin: Annotated[
-        int | None, typer.Option(min=0, max=1, help="What the results call the first pixel. [default: as they show]")
+        int | None,
+        typer.Option(
+            min=0, max=1, metavar="0|1", help="What the results call the first pixel. [default: as they show]"
+        ),
     ] = None,
     eao_range: EaoRange = None,
     output: Annotated[

@@ -11,6 +11,8 @@ from followspot.errors import InputError
 
 
 class State(StrEnum):
+    """How far a box can be trusted. Each equals its text: `given`, `tracked`, `lost` or `absent`."""
+
     GIVEN = "given"  # the user's box, kept exactly
     TRACKED = "tracked"
     LOST = "lost"  # the box is only a best guess
@@ -19,6 +21,8 @@ class State(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Result:
+    """What a tracker makes of one frame. Confidence runs from 0 to 1."""
+
     box: Box
     confidence: float
     state: State

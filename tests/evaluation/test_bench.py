@@ -97,6 +97,19 @@ def test_opencv_vit_runs_the_model_file_that_it_is_given(bench):
     assert score_with(0.25) == pytest.approx(score_with(0.5) / 2, rel=1e-4) != 0
 
 
+def test_a_tracker_is_taken_from_the_file_that_is_named(bench):
+    for folder in ("my trackers", "other"):
+        Path(folder).mkdir()
+        Path(folder, "by_path.py").write_text("from evaluation.samples import Still")
+    Path("runs.log").write_text("")
+    bench("my trackers/by_path.py:Still:log=runs", options="--only steady --timing off")
+    assert Path("runs.log").read_text() == "x"
+    with pytest.raises(InputError, match="another module is already called by_path"):
+        bench("other/by_path.py:Still", options="--only steady --timing off")
+    with pytest.raises(InputError, match=r"there is no file missing\.py"):
+        bench("missing.py:Still")
+
+
 def test_it_resumes_until_code_weights_options_or_truth_change(bench, tmp_path, monkeypatch):
     Path("mine.py").write_text(
         "from evaluation.samples import Still\n"

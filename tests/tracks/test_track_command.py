@@ -37,6 +37,27 @@ def test_spot_follows_the_square_and_prints_the_csv(clip):
     assert iou(boxes, [true_box(frame) for frame in range(40)]).mean() > 0.6
 
 
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [("--box 10, 20, 30, 40", "without spaces"), ("--boxx 1,2,3,4", "--boxx"), ("--threads many", "many")],
+)
+def test_a_mistyped_command_gets_one_line(clip, words, cause):
+    done = command("track", clip, *words.split())
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1) and cause in done.stderr
+
+
+def test_the_bare_command_shows_its_help_or_version():
+    assert "Commands:" in command().stdout
+    assert command("--version").stdout.startswith("followspot 0.")
+
+
+@pytest.mark.parametrize(("name", "advice"), [("paths.XLSX", "name a .csv"), ("out.mp4", "followspot render")])
+def test_a_csv_is_not_written_under_the_name_of_a_workbook_or_video(clip, tmp_path, name, advice):
+    with pytest.raises(InputError, match=advice):
+        run("track", clip, "--box", typed(0), "-o", tmp_path / name)
+    assert not any(tmp_path.iterdir())
+
+
 def test_spot_gives_each_target_its_solo_rows(clip, tmp_path):
     boxes = {"partly outside": "-9.5,-3.25,30,30", "tiny": "50,50,2,2", "whole": "0,0,192,128"}
     run("track", clip, *(f"--box={name}={box}" for name, box in boxes.items()), "--end=9", "-o", tmp_path / "all.csv")
@@ -68,7 +89,7 @@ def test_a_folder_has_times_only_with_a_rate(tmp_path, capfd):
         run("track", tmp_path, "--box", typed(0), "--tracker=oracle", *flags)
         assert capfd.readouterr().out.endswith(f"\n1,{time},1,{typed(1)},0.900,tracked\n")
     with pytest.raises(InputError, match="replace the input"):
-        run("track", tmp_path, "--box", typed(0), "-o", tmp_path / "1.png", "--overwrite")
+        run("track", tmp_path, "--box", typed(0), "--format=csv", "-o", tmp_path / "1.png", "--overwrite")
 
 
 @pytest.mark.parametrize(
@@ -106,7 +127,7 @@ def test_nothing_is_replaced_unasked_and_inputs_never(clip, tmp_path):
         run("track", clip, "--box=1,2,3,4", "-o", boxes)
     for output in clip, boxes:
         with pytest.raises(InputError, match="replace the input"):
-            run("track", clip, "--boxes", boxes, "-o", output, "--overwrite")
+            run("track", clip, "--boxes", boxes, "--format=csv", "-o", output, "--overwrite")
     assert boxes.read_text() == text
 
 

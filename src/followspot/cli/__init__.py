@@ -1,7 +1,8 @@
 """The `followspot` command. Each verb has a module, which imports the library only when it runs."""
 
+import re
 import sys
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -18,7 +19,6 @@ from followspot.errors import FollowspotError
 
 app = typer.Typer(
     help="Follow an object through a video: one box in, a box for every frame out.",
-    no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
@@ -36,19 +36,31 @@ app.command()(score)
 app.command()(train)
 
 
-@app.callback()
-def _options() -> None:
-    pass
+@app.callback(invoke_without_command=True)
+def _options(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
+) -> None:
+    if version:
+        from importlib import metadata
+
+        print("followspot", metadata.version("followspot"))
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
 
 
-def _fail(message: str) -> NoReturn:
+def _fail(message: str, status: int = 1) -> NoReturn:
     print("followspot:", " ".join(message.splitlines()), file=sys.stderr)
-    sys.exit(1)
+    sys.exit(status)
 
 
 def main() -> None:
     try:
-        app(prog_name="followspot")
+        sys.exit(app(prog_name="followspot", standalone_mode=False))
+    except typer.TyperException as error:
+        message = error.format_message().rstrip(".")
+        has_loose_numbers = re.search(r"extra argument.*\d,? -?\d", message)
+        _fail(f"{message}; {'write a box without spaces: X,Y,W,H' if has_loose_numbers else 'see --help'}", 2)
     except FollowspotError as error:
         _fail(str(error))
     except OSError as error:

@@ -14,7 +14,7 @@ def demo(
         "followspot-demo"
     ),
 ) -> None:
-    """Make a short clip, track a balloon through it, and draw the result."""
+    """Track a balloon through a generated clip, and draw the result."""
     from followspot.demo import balloon_box, run_demo
 
     say("Drawing a clip and tracking the red balloon...")

@@ -17,6 +17,13 @@ from followspot.cli.shared import (
     say,
     use_utf8_output,
 )
+from followspot.errors import InputError
+
+# A CSV under one of these names would not open.
+_OTHER_KINDS = {
+    **dict.fromkeys([".xlsx", ".xls", ".ods", ".numbers"], "name a .csv, which any spreadsheet opens"),
+    **dict.fromkeys([".mp4", ".mov", ".mkv", ".webm", ".avi", ".gif", ".png"], "followspot render draws the boxes"),
+}
 
 
 def track(
@@ -47,12 +54,15 @@ def track(
     from followspot.tracks.job import Job, Tally, save_csv
     from followspot.video import DamagedVideoError
 
+    suffix = output.suffix.lower() if output else ""
+    if not format and suffix in _OTHER_KINDS:
+        raise InputError(f"track writes no {suffix} files; {_OTHER_KINDS[suffix]}")
     job = Job(video, box or (), frame or (), absent or (), boxes, start, end, tracker, threads, provider, fps)
     run = job.prepare()
     tally = Tally()
     partial = Path(f"{output}.partial")
     is_new = output is not None and not output.exists()
-    format = format or FORMAT_OF_SUFFIX.get(output.suffix.lower() if output else "", "csv")
+    format = format or FORMAT_OF_SUFFIX.get(suffix, "csv")
     use_utf8_output()
     try:
         with progress_bar("Tracking", hidden=output is None and sys.stdout.isatty()) as progress:

@@ -119,13 +119,13 @@ class Entrant:
 
     @classmethod
     def parse(cls, text: str) -> "Entrant":
-        """`NAME` or `module:Class`, then perhaps `:option=value,option=value`."""
-        found = re.fullmatch(r"([\w.-]+(?::[\w.]+)??)(?::(\w+=.*))?", text)
+        """`NAME`, `module:Class` or `file.py:Class`, then perhaps `:option=value,option=value`."""
+        found = re.fullmatch(r"([\w.-]+(?::[\w.]+)??|[^=]+\.py:\w+)(?::(\w+=.*))?", text)
         if found is None:
             raise InputError(f"a tracker is NAME or module:Class, then any :option=value,option=value; not {text!r}")
         pairs = [pair.split("=", 1) for pair in re.split(r",\s*(?=\w+=)", found[2])] if found[2] else []
-        if ":" not in found[1]:
-            choose("tracker", found[1], {**trackers.TRACKERS, **OPENCV_TRACKERS})
+        if ":" not in found[1] and found[1] not in (known := [*trackers.TRACKERS, *OPENCV_TRACKERS]):
+            raise InputError(f"unknown tracker {found[1]!r}; choose from {', '.join(known)}, or give file.py:Class")
         return cls(text, found[1], {option: _value(value) for option, value in pairs})
 
     @property
@@ -151,12 +151,19 @@ class Entrant:
             raise InputError(f"cannot create {self.label}: {type(error).__name__}: {error}") from None
 
     def users_module(self) -> Any:
-        if (here := str(Path.cwd())) not in sys.path:
-            sys.path.append(here)
-        return import_module(self.name.partition(":")[0])
+        name = self.name.rpartition(":")[0]
+        file = Path(name).absolute() if name.endswith(".py") else None
+        if file and not file.is_file():
+            raise InputError(f"there is no file {name}")
+        if (folder := str(file.parent if file else Path.cwd())) not in sys.path:
+            sys.path.append(folder)
+        module = import_module(file.stem if file else name)
+        if file and Path(getattr(module, "__file__", None) or "").resolve() != file.resolve():
+            raise InputError(f"another module is already called {file.stem}; rename {name}")
+        return module
 
     def _users_tracker(self) -> Any:
-        tracker = getattr(self.users_module(), self.name.partition(":")[2])(**self.options)
+        tracker = getattr(self.users_module(), self.name.rpartition(":")[2])(**self.options)
         if not hasattr(tracker, "init") or not hasattr(tracker, "update"):
             raise InputError(f"{self.name} needs the methods init(frame, box) and update(frame)")
         return tracker

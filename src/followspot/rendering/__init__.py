@@ -43,7 +43,7 @@ def render(
 ) -> dict[str, list[range]]:
     """Writes `video` with an effect, and returns for a blur the frames on which each target was not found.
 
-    The effect is `boxes` for a video and `paths` for a picture unless one is named. `settings` are the command's options.
+    The effect is `boxes` for a video and `paths` for a picture unless named. `settings` are the command's options.
     An error that `progress` raises stops the work.
     """
     path = Path(output)

@@ -26,13 +26,14 @@ class Settings:
     momentum: float = 0.5
     size_rate: float = 0.5  # prototype
     pixel_trust: float = 0.85  # the say that a perfect match with the keyframe has against the network
-    anchor_pull: float = 0.05  # the most that the reported log size leans towards the given one
+    anchor_pull: float = 0.06  # the most that the reported log size leans towards the given one
 
     # Gliding: how unlike the keyframe a frame may be, and still skip the network.
     least_budget: float = 0.2  # a budget is divided by one more than the frames since the keyframe
-    most_budget: float = 0.9
+    most_budget: float = 1.3
     budget_growth: float = 1.5  # after a look that finds the target exactly where the pixels did
     usual_stray: float = 0.08  # in sizes of the target; a look that differs by more shrinks the budget
+    most_change: float = 0.22  # more may be an occluder
     unchanged_below: float = 0.02  # at any age
 
     # Confidences.
@@ -48,13 +49,14 @@ class Settings:
     beyond_doubt: float = 0.85  # a find needs no probation
 
     # Learning.
-    learn_every: int = 4  # frames
+    learn_every: int = 3  # frames
     first_lessons: int = 8  # these come from every clear look
     learn_above_score: float = 0.4
     learn_above_verdict: float = 0.45
     filter_rate: float = 0.05
     cache_every: int = 8  # lessons
-    survey_every: int = 60  # frames
+    survey_every: int = 30  # frames, at first; the gap grows, as ever fewer look-alikes are new
+    survey_within: int = 120
 
     # Searching the whole frame.
     looks_while_lost: int = 2
@@ -66,4 +68,12 @@ class Settings:
         return part != self.without
 
 
-LARGE = Settings(graphs="spot-large", context=3.2, most_budget=0.2, looks_while_lost=3)
+LARGE = Settings(
+    graphs="spot-large",
+    context=3.2,
+    least_budget=0.15,
+    most_budget=0.15,
+    first_lessons=0,
+    survey_within=30,
+    looks_while_lost=3,
+)

@@ -58,7 +58,7 @@ class Spot(Tracker):
         frame = np.array(picture.shape[1::-1])
         low, high = np.array(box.corners).reshape(2, 2).clip(-frame, 2 * frame)
         self._box = self._sure_box = np.array([*(low + high) / 2, *np.maximum(high - low, 1)], float)
-        self._given_size = self._box[2:]
+        self._given_size = self._box[2:].tolist()
         self._smallest = np.minimum(self._box[2:], SMALLEST_SIDE)
         self._velocity = np.zeros(2)
         self._confidence, self._is_lost = 1.0, False
@@ -83,7 +83,7 @@ class Spot(Tracker):
         self._since_survey += 1
         expected = _box(self._box[:2] + settings.momentum * self._velocity, self._box[2:])
         glided, similarity = self._keyframe.find(picture, expected) if self._keyframe else (expected, 0.0)
-        budget = max(self._change_budget / (self._since_look + 1), settings.unchanged_below)
+        budget = min(max(self._change_budget / (self._since_look + 1), settings.unchanged_below), settings.most_change)
         if 1 - similarity < budget and not self._probation:
             self._move(picture, glided)
             self._sure_box = self._box
@@ -113,11 +113,13 @@ class Spot(Tracker):
         return self._result()
 
     def _result(self) -> Result:
-        box = self._box
-        if pull := self._settings.anchor_pull:
-            # A small change from the given size is as often the network's own taste in framing as a real one.
-            box = _box(box[:2], box[2:] * np.exp(pull * np.tanh(np.log(self._given_size / box[2:]) / _FRAMING_ERROR)))
-        return Result(Box.around(*box.tolist()), self._confidence, State.LOST if self._is_lost else State.TRACKED)
+        x, y, *size = self._box.tolist()
+        # A small change from the given size is as often the network's own taste in framing as a real one.
+        w, h = (
+            side * math.exp(self._settings.anchor_pull * math.tanh(math.log(given / side) / _FRAMING_ERROR))
+            for side, given in zip(size, self._given_size, strict=True)
+        )
+        return Result(Box.around(x, y, w, h), self._confidence, State.LOST if self._is_lost else State.TRACKED)
 
     def _look(
         self, picture: Picture, box: Floats, memory: Memory, judge: Judge | None, prior: float
@@ -237,7 +239,7 @@ class Spot(Tracker):
             self._cache, self._next_cache = self._next_cache, self._memory
             self._judge.keep_oldest_recent()
         is_sure = target.confidence > settings.sure_above and not self._probation
-        if is_sure and self._since_survey > settings.survey_every:
+        if is_sure and self._since_survey > min(settings.survey_every + self._lessons / 2, settings.survey_within):
             self._survey(picture, 1)
         self._judge.fit()
 

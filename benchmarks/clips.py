@@ -22,7 +22,7 @@ grain = random.integers(0, 1 + 12 * is_grainy, (height + 64, width + 64, 1), np.
 with av.open(path, "w") as container:
     rate = str(width * height * (4 if is_grainy else 1))  # 8 or 2 Mbit/s at 1080p
     stream = container.add_stream("libx264", 30, width=width, height=height, options={"preset": "veryfast", "b": rate})
-    stream.thread_type = "AUTO"
+    stream.codec_context.thread_type = "AUTO"
     for index in range(loop):
         sway, (dy, dx) = np.sin(2 * np.pi * index / loop * np.array([1, 2])), random.integers(0, 64, 2)
         left, top = (pan + pan * sway).astype(int)

@@ -52,8 +52,8 @@ def write_clip(
     """`stamps` are times in milliseconds. `setup` gets the container and the stream before the first frame."""
     with av.open(f"file:{path}", "w", **opening) as container:
         stream = container.add_stream(codec, 25, options=options or {"g": "12"})
-        stream.height, stream.width = draw(0).shape[:2]
-        stream.pix_fmt = pix_fmt
+        stream.codec_context.height, stream.codec_context.width = draw(0).shape[:2]
+        stream.codec_context.pix_fmt = pix_fmt
         stream.codec_context.time_base = Fraction(1, 1000 if stamps else 25)
         if setup:
             setup(container, stream)

@@ -107,8 +107,9 @@ def test_pixels_away_from_the_target_keep_their_colours(tmp_path, kind, effect):
 def test_orientation_tags_and_pixel_shape_stay_and_the_box_is_in_place(tmp_path, degrees, mirrored):
     def setup(_, stream):
         stream.set_display_rotation(degrees, mirrored)
-        stream.colorspace, stream.color_primaries, stream.color_trc = 9, 9, 18
-        stream.codec_context.sample_aspect_ratio = Fraction(4, 3)
+        codec = stream.codec_context
+        codec.colorspace, codec.color_primaries, codec.color_trc = 9, 9, 18
+        codec.sample_aspect_ratio = Fraction(4, 3)
 
     clip = write_clip(tmp_path / "a.mp4", 2, setup=setup)
     render(clip, rows_of(2, lambda _: (20, 60, 30, 40)), tmp_path / "b.mp4")

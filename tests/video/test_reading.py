@@ -157,7 +157,8 @@ def test_colours_follow_the_tagged_matrix_and_range(tmp_path, tag, kr, kb, is_fu
     with av.open(tmp_path / "a.mkv", "w") as container:
         stream = container.add_stream("ffv1", 25, width=32, height=32, pix_fmt=pix_fmt)
         frame = av.VideoFrame(32, 32, pix_fmt)
-        stream.colorspace, stream.color_range = frame.colorspace, frame.color_range = tag, 1 + is_full
+        codec = stream.codec_context
+        codec.colorspace, codec.color_range = frame.colorspace, frame.color_range = tag, 1 + is_full
         for plane, value in zip(frame.planes, (y, u, v), strict=True):
             np.frombuffer(plane, "u2" if "10" in pix_fmt else "u1")[:] = value * (4 if "10" in pix_fmt else 1)
         container.mux([*stream.encode(frame), *stream.encode()])
@@ -281,6 +282,16 @@ def test_what_is_no_video_is_refused_by_name(tmp_path, name, content, message):
         (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=f"{name}.*{message}"):
         open_video(tmp_path / name)
+
+
+def test_tags_that_are_not_utf_8_do_no_harm(tmp_path):
+    def tag(container, stream):
+        container.metadata["title"] = stream.metadata["title"] = "Cafe-clip"
+
+    path = write_clip(tmp_path / "tagged.mp4", 5, setup=tag)
+    assert b"Cafe-clip" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Cafe-clip", "Café-clip".encode("latin-1")))
+    assert [number_of(frame) for frame in open_video(path).frames()] == list(range(5))
 
 
 def test_a_name_that_looks_like_a_protocol_is_a_file(tmp_path, monkeypatch):

@@ -30,7 +30,7 @@ class DecodedVideo(Video):
 
     def _open(self, address: str, **options: Any) -> tuple[InputContainer, av.VideoStream]:
         try:
-            container = av.open(address, "r", metadata_errors="replace", **options)
+            container = av.open(address, "r", **options)
         except (av.InvalidDataError, av.EOFError):
             raise InputError(f"cannot read {self.name}: it is not a video, or it is cut short") from None
         except av.FFmpegError as error:
@@ -40,16 +40,16 @@ class DecodedVideo(Video):
             if not streams or container.format.name in _NOT_FOOTAGE:
                 raise InputError(f"cannot read {self.name}: it holds no video")
             stream = max(streams, key=lambda stream: bool(stream.disposition & Disposition.default))
-            if stream.codec_context is None:
+            if (codec := stream.codec_context) is None:
                 raise InputError(f"cannot read {self.name}: FFmpeg has no decoder for its video")
-            check_size(self.name, stream.width, stream.height)
+            check_size(self.name, codec.width, codec.height)
         except InputError:
             container.close()
             raise
-        stream.codec_context.options = {"max_pixels": str(2 * MAX_PIXELS)}
+        codec.options = {"max_pixels": str(2 * MAX_PIXELS)}
         cores = usable_cores()
-        stream.thread_type = "AUTO"
-        stream.thread_count = self._threads or (min(cores + 1, _MAX_THREADS) if cores > 1 else 1)
+        codec.thread_type = "AUTO"
+        codec.thread_count = self._threads or (min(cores + 1, _MAX_THREADS) if cores > 1 else 1)
         return container, stream
 
     def _describe(self, stream: av.VideoStream, pictures: Iterator[av.VideoFrame]) -> av.VideoFrame:
@@ -62,11 +62,11 @@ class DecodedVideo(Video):
             self.orientation = Orientation.of_matrix(np.frombuffer(bytes(matrix), np.int32).tolist())
         self.primaries, self.transfer = first.color_primaries, first.color_trc
         self.stored_size = first.width, first.height
-        aspect = Fraction(stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1)
+        aspect = Fraction(1) * (stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1)
         self.width, self.height = self.stored_size[::-1] if self.orientation.transpose else self.stored_size
         self.pixel_aspect = 1 / aspect if self.orientation.transpose else aspect
         self.fps = float(stream.average_rate or stream.guessed_rate or FALLBACK_FPS)
-        self.time_base = Fraction(stream.time_base or Fraction(1, 90000))
+        self.time_base = Fraction(1) * stream.time_base or Fraction(1, 90000)
         self._levels = Levels.of([first.to_ndarray()]) if first.format.name.startswith("gray16") else None
         return first
 

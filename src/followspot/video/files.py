@@ -51,7 +51,7 @@ class VideoFile(DecodedVideo):
         container, stream = self._open_video()
         with container:
             self.is_cut_short = is_cut_short(path, container.format.name)
-            stream.thread_type = "SLICE"
+            stream.codec_context.thread_type = "SLICE"
             self._packet_is_frame = False
             try:
                 first = self._describe(stream, (picture for _, picture in self._decode(container, stream)))

@@ -38,7 +38,7 @@ class LiveVideo(DecodedVideo):
         elif not _STREAM.match(address):
             address = f"file:{address}"
         self._container, stream = self._open(address, **options)
-        stream.thread_type = "SLICE"  # threads that each take a frame would delay every frame
+        stream.codec_context.thread_type = "SLICE"  # threads that each take a frame would delay every frame
         pictures = self._decode(stream)
         self._pictures: Iterator[av.VideoFrame] | None = chain([self._describe(stream, pictures)], pictures)
 

@@ -118,8 +118,8 @@ class _Sound:
     def write_until(self, time: float) -> None:
         while self._time <= time and (packet := next(self._packets, None)) is not None:
             self._time = float((packet.dts or 0) * packet.time_base)
-            target = self._streams[packet.stream.index]
-            if packet.stream.index in self._encoded:
+            target = self._streams[packet.stream_index]
+            if packet.stream_index in self._encoded:
                 with suppress(av.InvalidDataError):  # players skip a bad packet too
                     for frame in packet.decode():
                         self._output.mux(target.encode(frame))
@@ -140,7 +140,7 @@ class _Sound:
         else:
             layout = {1: "mono", 6: "5.1"}.get(stream.codec_context.channels, "stereo")
             target = self._output.add_stream(kind.audio, 48000, layout=layout)
-            target.bit_rate = 96000 * target.codec_context.channels
+            target.codec_context.bit_rate = 96000 * target.codec_context.channels
             self._encoded.add(stream.index)
         if stream.language:
             target.metadata["language"] = stream.language
@@ -153,7 +153,7 @@ class _Sound:
         with suppress(av.InvalidDataError):  # the video's decoder reports damage
             for packet in container.demux([container.streams[index] for index in self._streams]):
                 if packet.size and packet.dts is not None:
-                    index, length = packet.stream.index, packet.duration or 1
+                    index, length = packet.stream_index, packet.duration or 1
                     if index in ends and packet.dts - shifts[index] <= ends[index] - length:
                         shifts[index] = packet.dts - ends[index]
                     packet.pts = packet.dts = packet.dts - shifts[index]

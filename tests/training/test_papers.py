@@ -70,7 +70,7 @@ def test_fftnet_learns_from_random_weights(canvases, tmp_path):
 
 
 def test_labels_are_a_disc_about_the_displaced_centre():
-    (wanted,) = labels(torch.tensor([[10 / 81, -5 / 81]]), 1.1)
+    (wanted,) = labels(torch.tensor([[10 / 81, -5 / 81]]), torch.tensor([1.1]))
     assert (wanted == 1).nonzero().tolist() == [[34, 50], [35, 49], [35, 50], [35, 51], [36, 50]]
     assert wanted.abs().eq(1).all()
 
@@ -82,17 +82,32 @@ def test_the_motion_model_has_the_papers_scales_and_limits():
     assert (growth - 1).abs().median() == pytest.approx(np.log(2) / 15, rel=0.03) and (growth - 1).abs().max() <= 0.3
 
 
-@pytest.mark.parametrize("augment", [False, True])
-def test_a_pairs_shift_is_where_its_target_is(canvases, augment):
+def marked_pairs(canvases, augment, count):
+    """Pairs whose targets have a bright square in the middle."""
     torch.manual_seed(0)
     marked = torch.zeros_like(canvases.pixels)
     marked[:, 104:120, 104:120] = 255
     marked[canvases.scenes] = 0
     whole = torch.tensor([-9.0, -9, 9, 9]).expand_as(canvases.pictures)
-    pairs = PairSampler(replace(canvases, pixels=marked, pictures=whole), augment, video_share=0)(16, False)
+    return PairSampler(replace(canvases, pixels=marked, pictures=whole), augment, video_share=0)(count, False)
+
+
+def bright(images):
+    return images.mean(1) > (images.mean(1).amax((1, 2), True) + images.mean((1, 2, 3))[:, None, None]) / 2
+
+
+@pytest.mark.parametrize("augment", [False, True])
+def test_a_pairs_misfit_is_how_much_its_target_grew_or_shrank(canvases, augment):
+    pairs = marked_pairs(canvases, augment, 48)
+    seen = (bright(pairs.searched).sum((1, 2)) / bright(pairs.targets).sum((1, 2))).log().abs() / 2
+    assert (seen - pairs.misfits).abs().median() < 0.6 * seen.median()
+
+
+@pytest.mark.parametrize("augment", [False, True])
+def test_a_pairs_shift_is_where_its_target_is(canvases, augment):
+    pairs = marked_pairs(canvases, augment, 16)
     for images, shifts in ((pairs.targets, 0 * pairs.shifts), (pairs.searched, pairs.shifts)):
-        bright = images.mean(1) > (images.mean(1).amax((1, 2), True) + images.mean((1, 2, 3))[:, None, None]) / 2
-        centres = torch.stack([each.nonzero().float().mean(0).flip(0) for each in bright])
+        centres = torch.stack([each.nonzero().float().mean(0).flip(0) for each in bright(images)])
         assert ((centres + 0.5) / 103 - 0.5 - shifts).abs().median() < 0.015
 
 

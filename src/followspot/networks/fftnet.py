@@ -57,9 +57,10 @@ class FFTNet(nn.Module):
 
     def _unit_spectrum(self, features: Tensor) -> Tensor:
         """Scaled so that each channel's correlation is a coefficient: about 1 for a copy, in any light."""
-        centred = features - features.mean((2, 3), keepdim=True)
-        energy = (centred * centred).mean((2, 3), keepdim=True)
-        return self.fourier(centred * (51 * (energy + 0.01).sqrt()).reciprocal())
+        cells = features.permute(0, 2, 3, 1)  # as they lie in memory, which their gradient then follows
+        centred = cells - cells.mean((1, 2), keepdim=True)
+        energy = (centred * centred).mean((1, 2), keepdim=True)
+        return self.fourier((centred * (51 * (energy + 0.01).sqrt()).reciprocal()).permute(0, 3, 1, 2))
 
     @torch.no_grad()
     def _start_as_resampling(self) -> None:

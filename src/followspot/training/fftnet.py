@@ -19,6 +19,7 @@ from followspot.training.loop import Measures
 from followspot.training.pairs import PairSampler
 
 DENSE_RATE_SHARE = 0.01  # at the full rate, a unit's 6,250 weights drown its starting value in a few steps
+WIDENING = 10.0  # cells of radius for each unit of misfit, so that PSR learns to favour the right scale
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,16 @@ class FFTNetRecipe:
         return FFTNetTask(self, canvases, start)
 
 
-def labels(shifts: Tensor, radius: float) -> Tensor:
-    """1 within `radius` cells of the displaced target's centre, and -1 elsewhere."""
+def has_bfloat16_cpu() -> bool:
+    """With these instructions it nearly halves a step's time; without them it is far slower than float32."""
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def labels(shifts: Tensor, radii: Tensor) -> Tensor:
+    """1 within each pair's radius, in cells, of the displaced target's centre, and -1 elsewhere."""
     cells = torch.arange(MAP_SIZE, device=shifts.device) - MAP_SIZE // 2
     across, down = (cells - shifts[..., None] * MAP_SIZE).square().unbind(1)
-    return torch.where(across[:, None] + down[..., None] <= radius**2, 1.0, -1.0)
+    return torch.where(across[:, None] + down[..., None] <= radii[:, None, None] ** 2, 1.0, -1.0)
 
 
 class FFTNetTask:
@@ -60,14 +66,16 @@ class FFTNetTask:
 
     def measure(self, batch_size: int, held_out: bool) -> Measures:
         pairs = self.sample(batch_size, held_out)
-        logits = self.network(*(normalised(x).contiguous(memory_format=torch.channels_last) for x in pairs[:2]))
-        wanted = labels(pairs.shifts, self.recipe.radius)
+        crops = [normalised(each).contiguous(memory_format=torch.channels_last) for each in pairs[:2]]
+        with torch.autocast(crops[0].device.type, torch.bfloat16, enabled=crops[0].is_cuda or has_bfloat16_cpu()):
+            logits = self.network(*crops).float()
+        wanted = labels(pairs.shifts, self.recipe.radius + self.recipe.augment * WIDENING * pairs.misfits)
         hits = wanted.flatten(1).gather(1, logits.flatten(1).argmax(1, keepdim=True)) > 0
         return {"loss": logistic_loss(logits, wanted), "hits": hits.float().mean()}
 
     def export(self, folder: Path) -> None:
         torch.manual_seed(0)
-        targets, searched, _ = self.sample(64, held_out=False)
+        targets, searched, *_ = self.sample(64, held_out=False)
         _export(deepcopy(self.network).cpu().eval(), normalised(targets.cpu()), normalised(searched.cpu()), folder)
 
 

@@ -21,6 +21,7 @@ class Pairs(NamedTuple):
     targets: Tensor  # [batch, RGB, side, side] in 0..255
     searched: Tensor
     shifts: Tensor  # [batch, 2]: of the target from the searched crop's centre, in crop sides
+    misfits: Tensor  # [batch]: how far the target's size is from the template's, as an absolute logarithm
 
 
 def laplace_motion(dice: Dice, size: Tensor) -> tuple[Tensor, Tensor]:
@@ -52,7 +53,7 @@ class PairSampler:
             for index, offset, stretch in ((first, 0 * shift, zoom.expand(-1, 2)), (second, shift, zoom * growth))
         )
         targets, searched = (torch.where(each.in_picture, each.image * 255, OUTSIDE) for each in views)
-        return Pairs(targets, searched, shift)
+        return Pairs(targets, searched, shift, growth.log().mean(1).abs())
 
     def _hard(self, dice: Dice, start: Tensor, length: Tensor) -> Pairs:
         """The target bends and turns, and the light changes.
@@ -67,6 +68,7 @@ class PairSampler:
         zoom = self._zoom(first)
         shift, growth = laplace_motion(dice, canvases.sizes[first] * zoom)
         shift = shift * (0.3 + 0.7 * dice.uniform(1))  # one frame's motion, rather than five frames'
+        growth = growth * dice.laplace(0.1, 0.4, 1).exp()
         cut_out = is_still & dice.chance(0.9)
         departure = torch.where(is_still[:, None], dice.normal(0.14, 2), self._real_motion(first, second)[0] * zoom)
         stayed = ((dice.chance(0.5) & cut_out | ~is_still) & (departure.abs().amax(1) < 0.35))[:, None]
@@ -81,7 +83,7 @@ class PairSampler:
         images = []
         frames = ((first, zoom, 0 * shift), (second, self._zoom(second) * growth, shift))
         for (index, size, offset), pan in zip(frames, pans, strict=True):
-            stretch = size * (dice.normal(0.02, 1) + dice.normal(0.04 * deformation[:, None], 2)).exp() * flip
+            stretch = size * dice.normal(0.04 * deformation[:, None], 2).exp() * flip
             pose = Pose(0.5 + offset, stretch, dice.normal(0.1 * deformation), 0.008 * deformation)
             target = view(canvases, index, pose, CROP_SIZE)
             behind = scenery(canvases, scene, place + pan * flip, scene_zoom, CROP_SIZE)
@@ -90,7 +92,7 @@ class PairSampler:
             images.append(torch.where(is_poor, camera.film(image), image * dice.normal(0.1, 1, 1, 1).exp()) * 255)
             is_kept = stayed[:, 0] | dice.chance(0.5)
             scene = torch.where(is_kept, scene, canvases.scenes[dice.below(len(canvases.scenes))])
-        return Pairs(images[0].clamp(max=255), images[1].clamp(max=255), shift)
+        return Pairs(images[0].clamp(max=255), images[1].clamp(max=255), shift, growth.log().mean(1).abs())
 
     def _zoom(self, index: Tensor) -> Tensor:
         """A canvas's side, in sides of the crop around its target."""

@@ -17,6 +17,7 @@ from followspot.trackers.rankingt.learner import Learner, Memory
 from followspot.trackers.rankingt.proposals import edge_boxes, edge_maps
 from followspot.trackers.rankingt.samples import Counts, draw_lesson, region_of_interest
 from followspot.trackers.rankingt.settings import FAST, PUBLISHED
+from followspot.trackers.rankingt.survey import look_alikes
 
 BOX = (100, 120, 40, 40)
 
@@ -119,6 +120,28 @@ def test_it_says_when_the_target_is_gone_and_finds_it_nearby():
         [scene((TARGET, BOX))] * 3 + [GROUND] * 4 + [scene((TARGET, nearby))] * 5, BOX, "rankingt-fast"
     )
     assert lost[3:7].all() and not lost[-1] and iou(boxes[-1], nearby) > 0.7
+
+
+def test_a_survey_frames_the_look_alike_and_never_the_target():
+    target, twin = Box(*BOX), Box(190, 100, 40, 40)
+
+    def model(boxes):
+        return torch.from_numpy(np.maximum(iou(boxes.numpy(), target), 0.9 * iou(boxes.numpy(), twin)))
+
+    for seed in range(5):
+        random = np.random.default_rng(seed)
+        found = look_alikes(model, torch.from_numpy, region_of_interest(target, 40), target, random).numpy()
+        assert iou(found[0], twin) > 0.8 and iou(found, target).max() < 0.3
+
+
+def test_a_weak_match_is_followed_but_not_learned_and_widens_the_region(monkeypatch):
+    tracker, frame, learned = followspot.create("rankingt-fast"), scene((TARGET, BOX)), []
+    tracker.init(frame, BOX)
+    branch = tracker._learner.model[1]
+    branch.weight.detach().zero_()
+    branch.bias.detach().fill_(0.5)
+    monkeypatch.setattr(Learner, "learn", lambda *_: learned.append(1))
+    assert tracker.update(frame).state == "tracked" and not learned and tracker._reach > 1
 
 
 def test_the_published_layers_follow_too():

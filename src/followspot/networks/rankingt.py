@@ -24,7 +24,7 @@ class CropLayers(nn.Sequential):
 class MapLayers(nn.Module):
     """As in RT-MDNet: one map of the region, pooled for each box."""
 
-    TARGET_SIDE, PADDING, BINS, STRIDE, MULTIPLE, CHANNELS = 52, 1.2, 5, 8, 16, 160
+    TARGET_SIDE, PADDING, BINS, STRIDE, MULTIPLE, CHANNELS = 64, 1.2, 5, 8, 16, 160
     outputs, dense_width = CHANNELS * BINS**2, 64
 
     def __init__(self) -> None:

@@ -23,5 +23,5 @@ class Caches:
             surplus = int((views @ views.T).fill_diagonal_(-1)[:-1].amax(1).argmax())
             del self.models[surplus], self._views[surplus]
 
-    def agree(self, view: Tensor) -> bool:
-        return not self.models or any(model(view) > 0 for model in reversed(self.models))
+    def agree(self, view: Tensor, least_score: float) -> bool:
+        return not self.models or any(model(view) > least_score for model in reversed(self.models))

@@ -11,6 +11,7 @@ from followspot.boxes import Box
 from followspot.crops import Picture, Pixels, crop
 from followspot.networks.mobilenet import normalised
 from followspot.networks.rankingt import CropLayers, MapLayers, roi_align
+from followspot.trackers.light import brightened
 from followspot.trackers.rankingt.samples import Boxes
 
 Describe = Callable[[Boxes], Tensor]
@@ -44,7 +45,7 @@ def describer(layers: CropLayers | MapLayers, picture: Picture, region: Box, tar
     zoom = np.minimum(zoom, _LONGEST_MAP / needed)
     size = np.ceil(needed * zoom / layers.MULTIPLE) * layers.MULTIPLE
     shown = Box.around(*region.centre, *size / zoom)
-    features = run(crop(picture, shown, int(size[0]), int(size[1]))[None])[0]
+    features = run(brightened(crop(picture, shown, int(size[0]), int(size[1]))).copy()[None])[0]
 
     def pool(boxes: Boxes) -> Tensor:
         cells = (padded(boxes) - (shown.x, shown.y, 0, 0)) * np.tile(zoom / layers.STRIDE, 2)

@@ -47,6 +47,13 @@ class Settings:
     widening: float = 1.3  # of the region's sides, for each lost frame
     widest: float = 2.3
 
+    # Guards against occluders and look-alikes, which the paper does not have. A clear target scores about 5.
+    learn_above: float = 0.0  # by the active model and a cached one
+    sure_above: float = 0.0  # a lower score widens the region, as a loss does
+    far_premium: float = 0.0  # the score that a find then needs, for each mean side from the last box
+    survey_every: int = 0  # frames between lessons on the look-alikes beyond the region
+    survey_reach: float = 1.8  # in sides of the region
+
 
 def _without_ranking(settings: Settings) -> Settings:
     first, lesson, batch = (each._replace(pairs=0) for each in (settings.first_lesson, settings.lesson, settings.batch))
@@ -54,7 +61,18 @@ def _without_ranking(settings: Settings) -> Settings:
 
 
 PUBLISHED = Settings()
-FAST = Settings(model="rankingt-fast", shared_map=True, negatives_mined=512, good_enough=2.0)
+FAST = Settings(
+    model="rankingt-fast",
+    shared_map=True,
+    negatives_mined=512,
+    good_enough=2.0,
+    rate=1.5e-4,
+    pretrained_share=1.0,
+    learn_above=1.0,
+    sure_above=2.0,
+    far_premium=1.0,
+    survey_every=5,
+)
 # What `without` can switch off: the paper's NoRanking and NoCache.
 PARTS: dict[str, Callable[[Settings], Settings]] = {
     "ranking": _without_ranking,

@@ -26,7 +26,10 @@ from followspot.trackers.rankingt.samples import (
     region_of_interest,
 )
 from followspot.trackers.rankingt.settings import Settings
+from followspot.trackers.rankingt.survey import look_alikes
 from followspot.trackers.rankingt.views import other_views
+
+_FAR = 1.5  # mean sides, beyond which a find needs no higher score
 
 
 class Find(NamedTuple):
@@ -68,17 +71,20 @@ class RankingT(Tracker):
                     found = known
                     break
 
-            is_seen = found.score > 0
-            self._reach = 1 if is_seen else min(self._reach * settings.widening, settings.widest)
+            jump = min(float(self._distances(np.array([found.box]))[0]), _FAR) if self._reach > 1 else 0
+            margin = found.score - settings.far_premium * jump
+            is_seen = margin > 0
+            is_sure = is_seen and found.score > settings.sure_above
+            self._reach = 1 if is_sure else min(self._reach * settings.widening, settings.widest)
             if is_seen:
                 size = last[2:] * np.divide(found.box[2:], last[2:]) ** settings.size_rate
                 self._box = kept_in_frame(Box.around(*found.box.centre, *size), last, *picture.shape[1::-1])
-                if self._caches.agree(found.features):
-                    self._learner.learn(*self._lesson(describe, region, settings.lesson))
+                if found.score > settings.learn_above and self._caches.agree(found.features, settings.learn_above):
+                    self._learn(picture, describe, region)
             self._frame += 1
             if self._frame % settings.cache_every == 0:
                 self._caches.refresh(active, found.features)
-        return Result(self._box, (1 + math.tanh(found.score)) / 2, State.TRACKED if is_seen else State.LOST)
+        return Result(self._box, (1 + math.tanh(margin)) / 2, State.TRACKED if is_seen else State.LOST)
 
     def _candidates(self, picture: Picture, region: Box) -> Boxes:
         """Edge Boxes, random boxes near the last one, and random boxes anywhere in the region."""
@@ -104,9 +110,22 @@ class RankingT(Tracker):
         return Find(Box(*together.mean(0)), float(scores[best]), seen[None])
 
     def _merits(self, boxes: Boxes, scores: np.ndarray) -> np.ndarray:
+        return scores - self._settings.distance_cost * self._distances(boxes) / self._reach
+
+    def _distances(self, boxes: Boxes) -> np.ndarray:
+        """From the last box, in its mean sides."""
         last = self._box
-        distances = np.hypot(*(boxes[:, :2] + boxes[:, 2:] / 2 - last.centre).T) / math.sqrt(last.w * last.h)
-        return scores - self._settings.distance_cost * distances / self._reach
+        return np.hypot(*(boxes[:, :2] + boxes[:, 2:] / 2 - last.centre).T) / math.sqrt(last.w * last.h)
+
+    def _learn(self, picture: Picture, describe: Describe, region: Box) -> None:
+        settings, counts = self._settings, self._settings.lesson
+        features, gaps = self._lesson(describe, region, counts)
+        if settings.survey_every and self._frame % settings.survey_every == 0:
+            wide = region_of_interest(self._box, settings.region_area * settings.survey_reach**2)
+            far = describer(self._network.layers, picture, wide, self._box)
+            rivals = look_alikes(self._learner.model, far, wide, self._box, self._random)[: counts.negatives // 2]
+            features[counts.positives : counts.positives + len(rivals)] = rivals
+        self._learner.learn(features, gaps)
 
     def _lesson(self, describe: Describe, region: Box, counts: Counts) -> tuple[Tensor, Tensor]:
         lesson = draw_lesson(self._box, region, counts, self._random)

@@ -11,12 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from followspot.crops import Picture, Pixels, crop
+from followspot.trackers.light import brightened
 from followspot.trackers.runtime import load_graph
 
 Floats = NDArray[np.floating]
-
-_LEVELS = np.arange(256, dtype=np.float32)
-_FLAT_BELOW, _MAX_GAIN, _DARK_BELOW = 35.0, 3.0, 100.0  # in grey levels: a deviation, a factor and a mean
 
 
 class View(NamedTuple):
@@ -72,7 +70,7 @@ class Network:
         side = max(self._context * mean_side(box), 1.2 * max(w, h))  # a long, thin target must fit too
         left, top = x - side / 2, y - side / 2
         pixels = crop(picture, (left, top, side, side), self._size, self._size)
-        image = _brightened(pixels) if self._brighten else pixels
+        image = brightened(pixels) if self._brighten else pixels
         sample = pixels[::8, ::8]
         features = self._features.run(None, {"image": image[None]})
         return View(np.array([left, top, 0, 0]), side / self._size, pixels, int(sample.sum()) / sample.size, *features)
@@ -96,16 +94,3 @@ class Network:
     def _lesson(self, view: View, box: Floats, is_first: bool) -> list[Floats]:
         feed = {"coarse": view.coarse, "signal": view.signal, "box": view.local(box[None])}
         return self._remember.run(None, feed | {"is_first": np.array([is_first], np.float32)})
-
-
-def _brightened(pixels: Pixels) -> Pixels:
-    """Stretches the contrast of a crop whose middle is dark or flat."""
-    quarter = len(pixels) // 4
-    middle = pixels[quarter:-quarter:3, quarter:-quarter:3].astype(np.float32).ravel()
-    mean = float(middle.sum()) / len(middle)
-    middle -= mean
-    gain = min(_FLAT_BELOW / (math.sqrt(middle @ middle / len(middle)) + 1e-3), _MAX_GAIN)
-    if gain < 1.05:
-        return pixels
-    table = ((_LEVELS - mean) * gain + max(mean, min(mean * gain, _DARK_BELOW))).clip(0, 255).astype(np.uint8)
-    return np.frombuffer(pixels.tobytes().translate(table.tobytes()), np.uint8).reshape(pixels.shape)

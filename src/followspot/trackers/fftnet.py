@@ -17,7 +17,7 @@ SCALE_RATE = 0.65
 PEAK_SHARE = 0.9
 PEAK_REACH = 2  # the side-lobe leaves out 5x5 cells
 SIGMA = 1.5  # of the Gaussian filter, in cells
-EVEN_ODDS_PSR = 16.0  # on OTB, about half of the boxes with this PSR are on their target
+EVEN_ODDS_PSR = 13.0  # on OTB, about half of the boxes with this PSR are on their target
 LOST_BELOW = 0.4
 
 

@@ -33,7 +33,7 @@ class Settings:
     branch_rate_factor: float = 10.0
     averaged: int = 5  # of the best candidates
 
-    # Chosen on the first 100 to 130 frames of 20 OTB sequences.
+    # Chosen on the opening frames of the OTB sequences.
     rate: float = 6e-5
     gradient_limit: float = 100.0
     pretrained_share: float = 0.3  # of the dense layers' weights, on top of random ones

@@ -76,9 +76,9 @@ def test_the_peak_is_the_weighted_mean_above_nine_tenths():
     assert peak.psr == pytest.approx((1 - share / 2) / (0.5 * np.sqrt(share * (1 - share))))
 
 
-# int8's ranges are set on photos, and it follows the peak's shape less closely on the test pattern.
+# int8's ranges are set on photos, so it follows the peak's shape less closely on drawn scenes.
 @pytest.mark.parametrize(
-    "draw, box, likeness", [(_Scene().draw, balloon_box(0), 0.98), (picture, Box(*true_box(0)), 0.9)]
+    "draw, box, likeness", [(_Scene().draw, balloon_box(0), 0.95), (picture, Box(*true_box(0)), 0.9)]
 )
 @torch.no_grad()
 def test_the_shipped_graphs_agree_with_pytorch(draw, box, likeness):

@@ -21,7 +21,12 @@ class Pairs(NamedTuple):
     targets: Tensor  # [batch, RGB, side, side] in 0..255
     searched: Tensor
     shifts: Tensor  # [batch, 2]: of the target from the searched crop's centre, in crop sides
-    misfits: Tensor  # [batch]: how far the target's size is from the template's, as an absolute logarithm
+    growths: Tensor  # [batch, 2]: the target's width and height there, over the template's
+
+    @property
+    def misfits(self) -> Tensor:
+        """How far each target's size is from the template's, as an absolute logarithm."""
+        return self.growths.log().mean(1).abs()
 
 
 def laplace_motion(dice: Dice, size: Tensor) -> tuple[Tensor, Tensor]:
@@ -53,7 +58,7 @@ class PairSampler:
             for index, offset, stretch in ((first, 0 * shift, zoom.expand(-1, 2)), (second, shift, zoom * growth))
         )
         targets, searched = (torch.where(each.in_picture, each.image * 255, OUTSIDE) for each in views)
-        return Pairs(targets, searched, shift, growth.log().mean(1).abs())
+        return Pairs(targets, searched, shift, growth)
 
     def _hard(self, dice: Dice, start: Tensor, length: Tensor) -> Pairs:
         """The target bends and turns, and the light changes.
@@ -92,7 +97,7 @@ class PairSampler:
             images.append(torch.where(is_poor, camera.film(image), image * dice.normal(0.1, 1, 1, 1).exp()) * 255)
             is_kept = stayed[:, 0] | dice.chance(0.5)
             scene = torch.where(is_kept, scene, canvases.scenes[dice.below(len(canvases.scenes))])
-        return Pairs(images[0].clamp(max=255), images[1].clamp(max=255), shift, growth.log().mean(1).abs())
+        return Pairs(images[0].clamp(max=255), images[1].clamp(max=255), shift, growth)
 
     def _zoom(self, index: Tensor) -> Tensor:
         """A canvas's side, in sides of the crop around its target."""

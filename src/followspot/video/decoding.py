@@ -66,7 +66,7 @@ class DecodedVideo(Video):
         self.width, self.height = self.stored_size[::-1] if self.orientation.transpose else self.stored_size
         self.pixel_aspect = 1 / aspect if self.orientation.transpose else aspect
         self.fps = float(stream.average_rate or stream.guessed_rate or FALLBACK_FPS)
-        self.time_base = Fraction(1) * stream.time_base or Fraction(1, 90000)
+        self.time_base = Fraction(1) * (stream.time_base or Fraction(1, 90000))
         self._levels = Levels.of([first.to_ndarray()]) if first.format.name.startswith("gray16") else None
         return first
 

@@ -3,26 +3,37 @@
 import re
 from pathlib import Path
 
-from followspot.evaluation.plots import BOTTOM, HEIGHT, LEFT, RIGHT, TOP, WIDTH, Axis, axes
-
 DOCS = Path(__file__).parents[1] / "docs"
-SPEED = Axis("Speed on one thread, CSRT = 1", [0.3, 1, 3, 10, 30], logarithmic=True)
-AUC = Axis("Success AUC on OTB", [0.3, 0.4, 0.5, 0.6, 0.7, 0.8])
+IMAGE = DOCS / "images" / "accuracy-speed.svg"
 
 
-def draw() -> str:
+def points() -> dict[str, tuple[float, float]]:
     table = re.search(r"(?:^\|.*\n)+", (DOCS / "benchmarks.md").read_text(encoding="utf-8"), re.M)[0]
-    header, _, *rows = ([cell.strip(" `") for cell in line.split("|")[1:-1]] for line in table.splitlines())
-    parts = ["<style>.grid { stroke: #e6e9ed }</style>", '<rect width="100%" height="100%" fill="white"/>']
-    parts += axes(SPEED, AUC)
-    for row in (dict(zip(header, cells, strict=True)) for cells in rows):
-        x, y = SPEED.place(float(row["Speed, CSRT = 1"]), LEFT, RIGHT), AUC.place(float(row["AUC on OTB"]), BOTTOM, TOP)
-        parts.append(
-            f'<circle cx="{x}" cy="{y}" r="4" fill="#0072b2"/><text x="{x}" y="{y - 7}">{row["Tracker"]}</text>'
-        )
-    style = f'viewBox="0 0 {WIDTH} {HEIGHT}" font-family="sans-serif" font-size="10" text-anchor="middle"'
-    return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {style}>', *parts, "</svg>\n"])
+    header, _, *lines = ([cell.strip(" `") for cell in line.split("|")[1:-1]] for line in table.splitlines())
+    rows = (dict(zip(header, cells, strict=True)) for cells in lines)
+    return {row["Tracker"]: (float(row["Speed, CSRT = 1"]), float(row["AUC on OTB"])) for row in rows}
+
+
+def description() -> str:
+    """Kept in the image, where it shows which table it was drawn from."""
+    return "; ".join(f"{name}: speed {speed:g}, AUC {auc:g}" for name, (speed, auc) in points().items())
+
+
+def draw() -> None:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "", "axes.grid": True, "grid.color": "#e6e9ed"}):
+        figure = Figure((5.5, 3.8), layout="tight")
+        axes = figure.subplots()
+        for name, point in points().items():
+            axes.plot(*point, "o", color="#0072b2")
+            axes.annotate(name, point, (6, -3), textcoords="offset points", fontsize=9)
+        axes.set(xscale="log", xlabel="Speed on one thread, CSRT = 1", ylabel="Success AUC on OTB")
+        axes.margins(0.15)
+        axes.xaxis.set_major_formatter("{x:g}")
+        figure.savefig(IMAGE, metadata={"Description": description(), "Date": None, "Creator": None})
 
 
 if __name__ == "__main__":
-    (DOCS / "images" / "accuracy-speed.svg").write_text(draw(), encoding="utf-8")
+    draw()

@@ -48,7 +48,7 @@ def _entry(name: str, thing: object) -> str:
 
 
 def _library() -> Iterator[str]:
-    for name in sorted(followspot.__all__, key=lambda name: (name[0].isupper(), name)):
+    for name in sorted({*followspot.__all__} - {"opencv"}, key=lambda name: (name[0].isupper(), name)):
         yield "- " + _entry(name, getattr(followspot, name))
     yield "- " + _entry("opencv.create", followspot.opencv.create)
     for owner, methods in (followspot.Tracker, "init update"), (Video, "frames frames_backwards frame frame_at"):

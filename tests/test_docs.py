@@ -49,8 +49,8 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_plot_shows_the_current_table():
-    drawn = runpy.run_path(str(ROOT / "benchmarks" / "plot.py"))["draw"]()
-    assert drawn == (ROOT / "docs" / "images" / "accuracy-speed.svg").read_text(encoding="utf-8")
+    plot = runpy.run_path(str(ROOT / "benchmarks" / "plot.py"))
+    assert f">{plot['description']()}<" in plot["IMAGE"].read_text(encoding="utf-8")
 
 
 def test_the_reference_shows_the_current_options():

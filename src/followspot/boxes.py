@@ -2,7 +2,8 @@
 
 import math
 import re
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, SupportsFloat
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -36,7 +37,10 @@ class Box(NamedTuple):
         return ",".join(f"{value:g}" for value in self)
 
 
-def as_box(value: Any) -> Box:
+BoxLike = Iterable[SupportsFloat | str] | str
+
+
+def as_box(value: BoxLike) -> Box:
     """Four numbers, or text such as '10,20,30,40', as a box with an area."""
     parts = re.split(r"\s*[,;]\s*|\s+", value.strip("()[] \t\r\n")) if isinstance(value, str) else value
     try:
@@ -51,7 +55,7 @@ def as_box(value: Any) -> Box:
     return box
 
 
-def box_in_frame(value: Any, width: int, height: int, *, may_be_corners: bool = True) -> Box:
+def box_in_frame(value: BoxLike, width: int, height: int, *, may_be_corners: bool = True) -> Box:
     """As `as_box`, for a box that must show some of a frame of this size."""
     box = as_box(value)
     left, top, right, bottom = box.corners

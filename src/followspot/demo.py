@@ -10,14 +10,12 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter
 
 from followspot.boxes import Box
+from followspot.effects import render
 from followspot.errors import InputError
+from followspot.formats.exporting import export
 from followspot.outputs import replacing
-from followspot.rendering import render
-from followspot.tracks.job import save_csv
-from followspot.tracks.running import track
-from followspot.video import as_video
-from followspot.video.canvas import Canvas, Colour
-from followspot.video.writing import CONTAINERS, write_video
+from followspot.video import CONTAINERS, Colour, DrawableFrame, as_video, write_video
+from followspot.workflows.tracking import track
 
 WIDTH, HEIGHT, FRAMES, FPS = 640, 360, 150, 30
 _PAN = 300  # pixels that the nearest hills move
@@ -45,7 +43,7 @@ def run_demo(folder: Path) -> DemoFiles:
     )
     files = next(files for files in choices if not any(map(Path.exists, files)))
     write_demo_clip(files.clip)
-    save_csv(track(files.clip, {"balloon": balloon_box(0)}), files.tracks, overwrite=False)
+    export(track(files.clip, {"balloon": balloon_box(0)}), files.tracks)
     render(files.clip, files.tracks, files.tracked)
     return files
 
@@ -53,7 +51,7 @@ def run_demo(folder: Path) -> DemoFiles:
 def write_demo_clip(path: Path) -> None:
     scene = as_video(map(_Scene().draw, range(FRAMES)), fps=FPS)
     with replacing(path, overwrite=False) as partial:
-        write_video(map(Canvas.of, scene.frames()), partial, CONTAINERS[".mp4"], scene)
+        write_video(map(DrawableFrame.of, scene.frames()), partial, CONTAINERS[".mp4"], scene)
 
 
 def balloon_box(frame: int) -> Box:

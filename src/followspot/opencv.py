@@ -1,9 +1,8 @@
 """Our trackers with the habits of OpenCV's: BGR frames in, `(ok, whole-pixel box)` out."""
 
-from typing import Any
-
 from followspot import trackers
-from followspot.crops import as_picture
+from followspot.boxes import BoxLike
+from followspot.crops import Picture, as_picture
 from followspot.trackers.base import State, Tracker
 
 
@@ -12,10 +11,10 @@ class OpenCVTracker:
         self._tracker = tracker
         self._score = 0.0
 
-    def init(self, image: Any, box: Any) -> None:
+    def init(self, image: Picture, box: BoxLike) -> None:
         self._score = self._tracker.init(_rgb_view(image), box).confidence
 
-    def update(self, image: Any) -> tuple[bool, tuple[int, int, int, int]]:
+    def update(self, image: Picture) -> tuple[bool, tuple[int, int, int, int]]:
         """`ok` is false while the target is lost; the box is then the best guess."""
         result = self._tracker.update(_rgb_view(image))
         self._score = result.confidence
@@ -26,11 +25,11 @@ class OpenCVTracker:
         return self._score
 
 
-def _rgb_view(image: Any) -> Any:
+def _rgb_view(image: Picture) -> Picture:
     pixels = as_picture(image)[:, :]
     return pixels[..., 2::-1] if pixels.ndim == 3 else pixels
 
 
-def create(name: str = "spot", **options: Any) -> OpenCVTracker:
+def create(name: str = "spot", **options: object) -> OpenCVTracker:
     """Takes the place of `cv2.TrackerCSRT.create()` and its kin. OpenCV itself is not needed."""
     return OpenCVTracker(trackers.create(name, **options))

@@ -7,6 +7,10 @@ from pathlib import Path
 from followspot.errors import InputError
 
 
+def partial_path(path: Path) -> Path:
+    return path.with_name(path.name + ".partial") if path.name else path
+
+
 @contextmanager
 def replacing(
     path: Path, *, overwrite: bool = True, inputs: Iterable[Path] = (), keep_partial: bool = False
@@ -15,7 +19,7 @@ def replacing(
 
     Everything that can be checked is checked on entry, before the caller starts long work.
     """
-    partial = path.with_name(path.name + ".partial") if path.name else path
+    partial = partial_path(path)
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder")
     if path.exists() and not path.is_file():
@@ -24,7 +28,7 @@ def replacing(
         if source.exists() and any(written.exists() and written.samefile(source) for written in (path, partial)):
             raise InputError(f"cannot write {path}: it would replace the input {source}")
     if path.exists() and not overwrite:
-        raise InputError(f"{path} exists; give --overwrite to replace it")
+        raise InputError(f"{path} exists; give `overwrite` to replace it")
     try:
         partial.unlink(missing_ok=True)
         partial.touch()

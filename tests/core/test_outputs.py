@@ -21,7 +21,7 @@ def test_refusals_come_before_any_work(tmp_path):
     source.write_text("video")
     link.symlink_to(source)
     for path, options, cause in (
-        (source, {"overwrite": False}, "--overwrite"),
+        (source, {"overwrite": False}, "`overwrite`"),
         (link, {"inputs": [source]}, "replace the input"),
         (tmp_path, {}, "folder"),
         (tmp_path / "missing" / "out.csv", {}, "No such file"),

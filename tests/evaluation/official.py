@@ -66,6 +66,7 @@ def score_got10k(root, results, tracker):
 
 
 def run_got10k_vot(folder):
+    """Returns the box that each sequence is started from."""
     from got10k.experiments import ExperimentVOT
 
     from followspot.evaluation.got10k import Got10kTracker
@@ -74,7 +75,9 @@ def run_got10k_vot(folder):
     experiment = ExperimentVOT(
         f"{folder}/sequences", 2018, False, "supervised", f"{folder}/got10k", f"{folder}/reports"
     )
-    experiment.run(Got10kTracker())
+    experiment.run(Got10kTracker(name="spot", threads=1))
+    dataset = experiment.dataset
+    return {name: dataset._corner2rect(dataset[name][1])[0].tolist() for name in dataset.seq_names}
 
 
 def _list_sequences(folder):

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from evaluation.samples import as_json, followspot, path_of, write_lines, write_sequence
+from evaluation.samples import as_json, followspot, path_of, write_images, write_lines, write_sequence
 from footage import command, write_clip
 
 from followspot.datasets import Sequence
 from followspot.errors import FollowspotError, InputError
 from followspot.evaluation import cache, timing
-from followspot.evaluation.entrants import Entrant
+from followspot.evaluation.adapters import TrackerSpec
 
 STILL, ORACLE = "evaluation.samples:Still", "evaluation.samples:Oracle"
 TESTS = Path(__file__).parents[1]
@@ -110,18 +110,15 @@ def test_a_tracker_is_taken_from_the_file_that_is_named(bench):
         bench("missing.py:Still")
 
 
-def test_it_resumes_until_code_weights_options_or_truth_change(bench, tmp_path, monkeypatch):
+def test_it_resumes_until_code_weights_options_truth_or_footage_change(bench, tmp_path, monkeypatch):
     Path("mine.py").write_text(
-        "from evaluation.samples import Still\n"
-        "class Mine(Still):\n"
-        "    def init(self, frame, box):\n"
-        "        import helper\n"
-        "        open('hidden.weights').close()\n"
-        "        super().init(frame, box)\n"
+        "from evaluation.samples import Still\nimport far_away\nclass Mine(Still):\n    input_files = ['.elsewhere']\n"
     )
-    for name in ("helper.py", "hidden.weights", "native.onnx"):
+    for name in (inputs := ["helper.py", ".code/far_away.py", "models/native.onnx", ".elsewhere/table.txt"]):
+        Path(name).parent.mkdir(exist_ok=True)
         Path(name).touch()
     monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path / ".code")
 
     def runs_again(tracker="mine:Mine:log=runs"):
         Path("runs.log").write_text("")
@@ -130,22 +127,25 @@ def test_it_resumes_until_code_weights_options_or_truth_change(bench, tmp_path, 
 
     assert runs_again()
     assert not runs_again()
-    for name in ("helper.py", "hidden.weights", "native.onnx"):
+    for name in [*inputs, ".elsewhere/added.txt"]:
         Path(name).write_text("# changed")
         assert runs_again(), name
     assert runs_again("mine:Mine:log=runs,fail_at=-1")
     write_lines(Path("data/steady/groundtruth.txt"), path_of(12))
     assert runs_again()
+    write_images(Path("data/steady"), path_of(1), seed=1)
+    assert runs_again()
+    assert not runs_again()
 
 
 def test_our_key_covers_weights_and_a_peers_does_not(tmp_path, monkeypatch):
+    pytest.importorskip("cv2")
     (tmp_path / "trackers/weights").mkdir(parents=True)
     monkeypatch.setattr(cache, "_PACKAGE", tmp_path)
 
     def keys(weights):
         (tmp_path / "trackers/weights/net.onnx").write_text(weights)
-        cache.forget_files()
-        return [cache.tracker_key(Entrant.parse(text)) for text in ("spot", "spot:threads=2", "opencv-kcf")]
+        return [cache.tracker_key(TrackerSpec.parse(text)) for text in ("spot", "spot:threads=2", "opencv-kcf")]
 
     before, after = keys("a"), keys("b")
     assert len({*before[:2], *after[:2]}) == 4
@@ -197,13 +197,13 @@ def test_somebody_elses_report_is_kept(bench):
 
 
 def test_options_are_typed():
-    entrant = Entrant.parse(r"a.b:C:n=1,rate=0.5,on=True,sizes=[1,2],path=C:\my net.onnx")
-    assert (entrant.name, list(entrant.options.values())) == ("a.b:C", [1, 0.5, True, [1, 2], r"C:\my net.onnx"])
+    spec = TrackerSpec.parse(r"a.b:C:n=1,rate=0.5,on=True,sizes=[1,2],path=C:\my net.onnx")
+    assert (spec.name, list(spec.options.values())) == ("a.b:C", [1, 0.5, True, [1, 2], r"C:\my net.onnx"])
 
 
 def test_the_timing_sample_is_bounded_and_follows_length():
     sequences = [Sequence(str(count), path_of(count), None) for count in (9000, 1000, 5)]
-    windows = timing.plan([], sequences, every_frame=False)
+    windows = timing.choose_windows([], sequences, every_frame=False)
     assert [sum(window.sequence is each for window in windows) for each in sequences] == [18, 2, 0]
     assert {window.stop - window.start for window in windows} == {31}
 

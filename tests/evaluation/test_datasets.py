@@ -37,6 +37,8 @@ def voc_xml(path, *objects):
         CLEAN + "\n \n",
         CLEAN.strip(),
         "1.5\t2,3 4\n5,6,7,8",
+        "1,5;2;3;4\n5,0;6,0;7;8\n",
+        '"1,5","2,0",3,4\n5,6,7,8\n',
     ],
 )
 def test_box_files_read_alike_however_they_were_saved(tmp_path, text):
@@ -54,6 +56,7 @@ def test_box_files_read_alike_however_they_were_saved(tmp_path, text):
         (b"1,2,3,4\n1,2,3\n", "line 2: expected x,y,w,h"),
         (b"x,y,w,h\n1,2,3,4\n", "line 1: expected x,y,w,h"),
         (b"1,2,3,4\n1,2,inf,4\n", "line 2: .*inf"),
+        (b"1,100;2,200;3;4\n", "line 1: .*1,100 could be thousands"),
         (b"1,5;2,5;3,5;4,5\n", "decimal commas"),
         (b"1,5\t2,5\t3,5\t4,5\n", "decimal commas"),
         (b'"1,5","2,5","3,5","4,5"\n', "decimal commas"),

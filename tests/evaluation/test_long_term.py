@@ -5,7 +5,7 @@ from numpy.testing import assert_array_equal
 
 from followspot.datasets import load_sequences
 from followspot.errors import InputError
-from followspot.evaluation.runs import Run
+from followspot.evaluation.predictions import Prediction
 from followspot.evaluation.scores import Trial, long_term
 from followspot.evaluation.splicing import EVENTS, PARTLY_HIDDEN, splice, stretches
 
@@ -58,6 +58,6 @@ def test_three_frames_to_notice_and_thirty_to_find(dataset, notices, returns, is
     for kind in EVENTS:
         ((start, stop),) = stretches(sequence.tags[kind])
         lost[start + notices : stop + sequence.visible[stop:].argmax() + returns] = True
-    scores = long_term([Trial(sequence, [Run(sequence.boxes, confidence=1.0 - lost, lost=lost)])])
+    scores = long_term([Trial(sequence, [Prediction(sequence.boxes, confidence=1.0 - lost, lost=lost)])])
     assert (scores["flagged"] == 1, scores["found"]) == (is_in_time, is_in_time)
     assert scores["false_lost"] == pytest.approx(4 * returns / (sequence.visible.sum() - 1))

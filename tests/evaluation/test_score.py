@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from evaluation.samples import as_json, followspot, path_of, write_lines, write_otb, write_sequence
@@ -78,6 +80,16 @@ def test_bad_results_are_never_scored(folders, rows, options, cause):
         followspot("score", *folders, *options)
 
 
+@pytest.mark.parametrize("has_extra", [True, False])
+def test_the_report_has_plots_or_says_how_to_get_them(folders, tmp_path, monkeypatch, has_extra):
+    if not has_extra:
+        monkeypatch.setitem(sys.modules, "matplotlib", None)
+    printed = followspot("score", *folders, "-o", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert "<td>0.952</td>" in page and "0.952" in printed
+    assert (page.count("data:image/svg+xml"), "<code>plots</code>" in page) == ((3, False) if has_extra else (0, True))
+
+
 def test_the_report_keeps_names_as_text_and_older_files(tmp_path):
     write_sequence(tmp_path / "data/<img src=x>", BOXES)
     write_lines(tmp_path / "<i>$a/<img src=x>.txt", BOXES + np.array([50, 0, 0, 0]))
@@ -85,6 +97,6 @@ def test_the_report_keeps_names_as_text_and_older_files(tmp_path):
     followspot(*command)
     page = (tmp_path / "report.html").read_text()
     assert "&lt;img src=x&gt;, frame 1" in page and "data:image/jpeg" in page
-    assert "<img" not in page and "<i>" not in page and "http" not in page
+    assert "<img src=x" not in page and "<i>" not in page and "http" not in page
     with pytest.raises(InputError, match="--overwrite"):
         followspot(*command)

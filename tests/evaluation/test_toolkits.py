@@ -9,14 +9,17 @@ import numpy as np
 import pytest
 from evaluation.samples import as_json, path_of, write_images, write_lines, write_otb, write_vot
 
+from followspot import track
 from followspot.boxes import iou
 from followspot.datasets import load_sequences
 from followspot.datasets.regions import read_regions
 from followspot.errors import InputError
 from followspot.evaluation.metrics import long_term_f_score
+from followspot.evaluation.polygons import upright_box
 
 PYTHON = Path(__file__).parents[2] / ".venv-toolkits" / "bin" / "python"
 STILL = "evaluation.samples:Still"
+WRITTEN = 2e-4  # both sides write boxes with four decimals
 PUBLISHED_AUC = {"Struck": 0.397, "DSST": 0.432, "KCF": 0.445, "SiamFC": 0.561, "ATOM": 0.658, "MDNet": 0.687}
 
 
@@ -117,16 +120,25 @@ def test_the_vot_toolkit_reads_our_vot_layout(workspace, official):
     assert {key: ours[key] for key in theirs} == pytest.approx(theirs, abs=1e-4)
 
 
-def test_both_vot_runners_run_spot_as_bench_does(workspace, official):
+def test_the_vot_toolkit_runs_spot_as_bench_does(workspace, official):
     official("run_vot", workspace)
-    official("run_got10k_vot", workspace)
-    bench(workspace / "sequences", workspace / "out", "--protocol", "resets")
-    ours = read_regions(workspace / "out/results/spot/resets/steady.txt").boxes[1:]
-    for results in ("results/spot", "got10k/VOT2018/spot"):
-        (file,) = (workspace / results).glob("baseline/steady/steady_001.*")
-        assert iou(ours, read_regions(file).boxes[1:]).mean() > 0.75  # each starts from another box
-        assert as_json("score", workspace / "sequences", workspace / results)["accuracy"] > 0.5
-    assert as_json("score", workspace / "sequences", workspace / "results/spot/unsupervised")["f_score"] > 0.3
+    ours = bench(workspace / "sequences", workspace / "out", "--protocol", "resets")
+    (file,) = (workspace / "results/spot").glob("baseline/steady/steady_001.*")
+    boxes = read_regions(workspace / "out/results/spot/resets/steady.txt").boxes[1:]
+    assert read_regions(file).boxes[1:] == pytest.approx(boxes, abs=WRITTEN)
+    theirs = as_json("score", workspace / "sequences", workspace / "results/spot")
+    assert theirs["accuracy"] == pytest.approx(ours["resets"]["accuracy"], abs=0.01)  # it is counted in whole pixels
+    assert as_json("score", workspace / "sequences", workspace / "results/spot/unsupervised")["f_threshold"] > 0
+
+
+def test_got10ks_vot_runner_runs_spot_from_its_own_box(workspace, official):
+    """It adds a pixel to each side, so its boxes differ from those of `bench` and of the VOT toolkit."""
+    start = official("run_got10k_vot", workspace)["steady"]
+    (steady,) = load_sequences(workspace / "sequences/steady")
+    assert start[2:] == pytest.approx(upright_box(steady.polygons[0])[2:] + 1, abs=0.01)
+    boxes = np.array([row.box for row in track(steady.frames(), start, threads=1)])[1:]
+    theirs = read_regions(workspace / "got10k/VOT2018/spot/baseline/steady/steady_001.txt").boxes[1:]
+    assert theirs == pytest.approx(boxes, abs=WRITTEN)
 
 
 def test_f_score(tmp_path, official):

@@ -76,7 +76,9 @@ def test_the_browsers_ticket_works_once():
     assert [*filter(None, sent)] == [307, 403]
 
 
-@pytest.mark.parametrize("body", ["", "[1]", "{}", '{"do": "nope"}', '{"do": "open"}', '{"do": "undo", "work": "old"}'])
+@pytest.mark.parametrize(
+    "body", ["", "[1]", "{}", '{"do": "nope"}', '{"do": "open"}', '{"do": "undo", "project": "old"}']
+)
 def test_a_malformed_command_gets_a_message(site, body):
     address, _ = site
     status, answer, _ = ask(address, f"{address.path}api/command", body)

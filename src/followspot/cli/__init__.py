@@ -2,9 +2,10 @@
 
 import re
 import sys
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from followspot.cli.batch import batch
 from followspot.cli.bench import bench
@@ -12,12 +13,25 @@ from followspot.cli.demo import demo
 from followspot.cli.export import export
 from followspot.cli.render import render
 from followspot.cli.score import score
+from followspot.cli.shared import with_flags
 from followspot.cli.track import track
 from followspot.cli.train import train
 from followspot.cli.ui import ui
-from followspot.errors import FollowspotError
+from followspot.errors import FollowspotError, describe_error
+
+
+class _Commands(TyperGroup):
+    def invoke(self, context: Any) -> Any:
+        """Has the library's errors speak of the command's flags."""
+        try:
+            return super().invoke(context)
+        except FollowspotError as error:
+            error.args = (with_flags(str(error), self.commands[context.invoked_subcommand].params),)
+            raise
+
 
 app = typer.Typer(
+    cls=_Commands,
     help="Follow an object through a video: one box in, a box for every frame out.",
     add_completion=False,
     rich_markup_mode=None,
@@ -25,15 +39,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-app.command()(demo)
-app.command()(ui)
-app.command()(track)
-app.command()(export)
-app.command()(render)
-app.command()(batch)
-app.command()(bench)
-app.command()(score)
-app.command()(train)
+for _command in demo, ui, track, export, render, batch, bench, score, train:
+    app.command()(_command)
 
 
 @app.callback(invoke_without_command=True)
@@ -61,7 +68,5 @@ def main() -> None:
         message = error.format_message().rstrip(".")
         has_loose_numbers = re.search(r"extra argument.*\d,? -?\d", message)
         _fail(f"{message}; {'write a box without spaces: X,Y,W,H' if has_loose_numbers else 'see --help'}", 2)
-    except FollowspotError as error:
-        _fail(str(error))
-    except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except (FollowspotError, OSError) as error:
+        _fail(describe_error(error))

@@ -4,15 +4,11 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
-from followspot.cli.shared import say
+from followspot.cli.shared import option, say
 
 
 def demo(
-    output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="Where the files go.")] = Path(
-        "followspot-demo"
-    ),
+    output: Annotated[Path, option("FOLDER", "Where the files go.", "--output", "-o")] = Path("followspot-demo"),
 ) -> None:
     """Track a balloon through a generated clip, and draw the result."""
     from followspot.demo import balloon_box, run_demo

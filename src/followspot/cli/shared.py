@@ -1,43 +1,57 @@
 """Options and output that the commands which work on a video have in common."""
 
 import io
+import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
+
+
+def option(metavar: str, help: str, *flags: str, **checks: Any) -> Any:
+    return Option(*flags, metavar=metavar, help=help, **checks)
+
+
+def argument(metavar: str, help: str) -> Any:
+    return Argument(metavar=metavar, help=help)
+
 
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]
-TrackerName = Annotated[str, Option("--tracker", metavar="NAME", help="The tracker to use.")]
-Fps = Annotated[float | None, Option("--fps", metavar="RATE", help="The frame rate of a folder of images.")]
+TrackerName = Annotated[str, option("NAME", "The tracker to use.", "--tracker")]
+Fps = Annotated[float | None, option("RATE", "The frame rate of a folder of images.", "--fps")]
 Boxes = Annotated[
     list[str] | None,
-    Option(
-        "--box",
-        metavar="[NAME=]X,Y,W,H[@N]",
-        help="A target's left, top, width and height in pixels. Repeat it for more targets, "
+    option(
+        "[NAME=]X,Y,W,H[@N]",
+        "A target's left, top, width and height in pixels. Repeat it for more targets, "
         "or with the same name on another frame for a correction.",
+        "--box",
     ),
 ]
 Frames = Annotated[
-    list[str] | None,
-    Option("--frame", metavar="N", help="The box's frame, from 0, or a time such as 4.5s or 1:02. [default: 0]"),
+    list[str] | None, option("N", "The box's frame, from 0, or a time such as 4.5s or 1:02. [default: 0]", "--frame")
 ]
 Absences = Annotated[
-    list[str] | None,
-    Option("--absent", metavar="[NAME=]FROM-[TO]", help="Frames or times in which a target is not in view."),
+    list[str] | None, option("[NAME=]FROM-[TO]", "Frames or times in which a target is not in view.", "--absent")
 ]
-TargetNames = Annotated[list[str] | None, Option("--target", metavar="NAME", help="Only this target. May repeat.")]
+TargetNames = Annotated[list[str] | None, option("NAME", "Only this target. May repeat.", "--target")]
 FormatName = Annotated[
     str | None,
-    Option(
+    option(
+        "NAME",
+        "csv, json, mot, cvat, coco, yolo, mlt or after-effects. The suffixes .csv, .json and .xml imply one.",
         "--format",
         "-f",
-        metavar="NAME",
-        help="csv, json, mot, cvat, coco, yolo, mlt or after-effects. The suffixes .csv, .json and .xml imply one.",
     ),
 ]
+
+
+def with_flags(message: str, parameters: Iterable[Any]) -> str:
+    """The library names an option as `when_lost`; this puts the flag of a command's parameter in its place."""
+    flags = {each.name: each.opts[0] for each in parameters if each.opts[0].startswith("-")}
+    return re.sub(r"`(\w+)`", lambda found: flags.get(found[1], found[0]), message)
 
 
 def use_utf8_output() -> None:
@@ -47,7 +61,8 @@ def use_utf8_output() -> None:
 
 
 def say(*lines: str) -> None:
-    print(*lines, sep="\n", file=sys.stderr)
+    for line in lines:
+        print(line, file=sys.stderr)
 
 
 @contextmanager

@@ -4,19 +4,8 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
-from followspot.cli.shared import (
-    Absences,
-    Boxes,
-    FormatName,
-    Fps,
-    Frames,
-    Overwrite,
-    progress_bar,
-    say,
-    use_utf8_output,
-)
+from followspot.cli import shared
+from followspot.cli.shared import argument, option, progress_bar, say, use_utf8_output
 from followspot.errors import InputError
 
 # A CSV under one of these names would not open.
@@ -28,65 +17,45 @@ _OTHER_KINDS = {
 
 def track(
     video: Annotated[
-        str, Argument(metavar="VIDEO", help="A video, a folder of images, a project, camera:0, or a stream's address.")
+        str, argument("VIDEO", "A video, a folder of images, a project, camera:0, or a stream's address.")
     ],
-    box: Boxes = None,
-    frame: Frames = None,
-    boxes: Annotated[Path | None, Option(metavar="FILE", help="Boxes from a CSV, MOT or CVAT file.")] = None,
-    absent: Absences = None,
-    start: Annotated[str | None, Option(metavar="N", help="The first frame or time to track.")] = None,
-    end: Annotated[str | None, Option(metavar="N", help="The last frame or time to track.")] = None,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="OUT.csv", help="[default: standard output]")
-    ] = None,
-    format: FormatName = None,
-    overwrite: Overwrite = False,
-    tracker: Annotated[str | None, Option(metavar="NAME", help="The tracker. [default: a project's, or spot]")] = None,
-    threads: Annotated[int | None, Option(metavar="N", help="Threads for tracking, and as many for decoding.")] = None,
-    provider: Annotated[
-        str | None, Option(metavar="NAME", help="An ONNX Runtime provider, such as CUDAExecutionProvider.")
-    ] = None,
-    fps: Fps = None,
+    box: shared.Boxes = None,
+    frame: shared.Frames = None,
+    boxes: Annotated[Path | None, option("FILE", "Boxes from a CSV, JSON, MOT or CVAT file.")] = None,
+    absent: shared.Absences = None,
+    start: Annotated[str | None, option("N", "The first frame or time to track.")] = None,
+    end: Annotated[str | None, option("N", "The last frame or time to track.")] = None,
+    output: Annotated[Path | None, option("OUT.csv", "[default: standard output]", "--output", "-o")] = None,
+    format: shared.FormatName = None,
+    overwrite: shared.Overwrite = False,
+    tracker: Annotated[str | None, option("NAME", "The tracker. [default: a project's, or spot]")] = None,
+    threads: Annotated[int | None, option("N", "Threads for tracking, and as many for decoding.")] = None,
+    provider: Annotated[str | None, option("NAME", "An ONNX Runtime provider, such as CUDAExecutionProvider.")] = None,
+    fps: shared.Fps = None,
 ) -> None:
     """Follow boxes through a video and write a CSV."""
-    from followspot.tracks.exporting import FORMAT_OF_SUFFIX, export
-    from followspot.tracks.formats.table import write_csv
-    from followspot.tracks.job import Job, Tally, save_csv
-    from followspot.video import DamagedVideoError
+    from followspot.cli.flags import parse_targets
+    from followspot.engine.run import TrackingRun
+    from followspot.formats import FORMAT_OF_SUFFIX
+    from followspot.targets import describe_spans, parse_range
+    from followspot.workflows.saving import save_run
+    from followspot.workflows.tracking import Clip
 
     suffix = output.suffix.lower() if output else ""
     if not format and suffix in _OTHER_KINDS:
         raise InputError(f"track writes no {suffix} files; {_OTHER_KINDS[suffix]}")
-    job = Job(video, box or (), frame or (), absent or (), boxes, start, end, tracker, threads, provider, fps)
-    run = job.prepare()
-    tally = Tally()
-    partial = Path(f"{output}.partial")
-    is_new = output is not None and not output.exists()
+    clip = Clip(video, boxes, fps, threads)
+    targets = parse_targets(clip, box or (), frame or (), absent or ())
+    frames, options = parse_range(start, end, clip), {"provider": provider} if provider else {}
+    run = TrackingRun(clip.video, targets, frames, tracker or clip.tracker, threads, **options)
     format = format or FORMAT_OF_SUFFIX.get(suffix, "csv")
     use_utf8_output()
     try:
         with progress_bar("Tracking", hidden=output is None and sys.stdout.isatty()) as progress:
-            rows = tally.watch(run.rows(progress))
-            if format != "csv":
-                export(rows, output, format, video=run.video, overwrite=overwrite, inputs=job.inputs(run))
-            elif output is None:
-                write_csv(rows, sys.stdout)
-            else:
-                save_csv(rows, output, overwrite=overwrite, inputs=job.inputs(run))
-    except DamagedVideoError as error:
-        if format != "csv":
-            raise DamagedVideoError(f"{error}; to keep the rows up to there, give --end or write a CSV") from None
-        if output is None:
-            raise
-        # These are all the rows there will ever be, but they must not replace an older file.
-        kept = partial.replace(output) if is_new else partial
-        raise DamagedVideoError(f"{error}; the rows for {tally.frames} frames are in {kept}") from None
-    except KeyboardInterrupt:
-        if run.video.rewinds or not tally.frames:
-            if output is not None and tally.frames and format == "csv":
-                say(f"Stopped; the rows for {tally.frames} frames are in {partial}")
-            raise
-        if output is not None:  # Ctrl-C is how a camera's run ends
-            partial.replace(output)
+            summary = save_run(run, output, format, overwrite=overwrite, inputs=clip.inputs, progress=progress)
+    except KeyboardInterrupt as stop:
+        say(*getattr(stop, "__notes__", ()))
+        raise
     if output is not None:
-        say(f"Wrote {output}: {tally.frames} frames", *tally.losses())
+        say(f"Wrote {output}: {summary.frames} frames")
+        say(*(f"target {name!r} is lost on frames {describe_spans(spans, 8)}" for name, spans in summary.lost.items()))

@@ -2,19 +2,15 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from followspot.cli.shared import Fps, say
+from followspot.cli.shared import Fps, argument, option, say
 from followspot.errors import InputError, require_extra
 
 
 def ui(
-    video: Annotated[
-        str | None, Argument(metavar="[VIDEO]", help="A video, a folder of images, or a project file.")
-    ] = None,
-    port: Annotated[
-        int, Option(metavar="N", min=0, max=65535, show_default=False, help="[default: any free port]")
-    ] = 0,
+    video: Annotated[str | None, argument("[VIDEO]", "A video, a folder of images, or a project file.")] = None,
+    port: Annotated[int, option("N", "[default: any free port]", min=0, max=65535, show_default=False)] = 0,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the page's address.")] = False,
     fps: Fps = None,
 ) -> None:

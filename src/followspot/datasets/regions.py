@@ -9,14 +9,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from followspot.errors import InputError
+from followspot.errors import InputError, naming
+from followspot.numerals import NumberReader, cells_of, delimiter_of
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
 _TO_SPACES = str.maketrans(',;\t"()[]', " " * 8)
-_TO_SHAPES = str.maketrans("123456789\n", "000000000 ")
-_WITHOUT_NUMBERS = str.maketrans("", "", "0.- ")
 _DECIMAL_COMMAS = re.compile(r'\d,\d+"?[;\t ]+"?-?\d+,\d|"-?\d+,\d+"')
 
 
@@ -38,35 +37,23 @@ def read_text(path: Path) -> str:
 
 def read_numbers(path: Path) -> Floats:
     """Every number in a file, however they are laid out."""
+    words = read_text(path).translate(_TO_SPACES).split()
     try:
-        return np.array(read_text(path).translate(_TO_SPACES).split(), np.float64)
-    except InputError:
-        raise
+        return np.array(words, np.float64)
     except ValueError as error:
         raise InputError(f"{path} should hold only numbers: {error}") from None
-
-
-def _parse_table(text: str) -> Floats:
-    """Most files give every number the same decimals. Read as whole numbers, those parse in half the time."""
-    shape = text.translate(_TO_SHAPES) + " "
-    points = shape.count(".")
-    places = shape.index(" ", shape.index(".")) - shape.index(".") - 1 if points else 0
-    is_plain = not shape.translate(_WITHOUT_NUMBERS) and "0" * (16 - places) not in shape  # floats hold 15 digits
-    if is_plain and (not points or (places and shape.count(f".{'0' * places} ") == points)):
-        whole = np.loadtxt(text.replace(".", "").splitlines(), np.int64, ndmin=2, comments=None)
-        if points in (0, whole.size):
-            return whole / 10**places
-    return np.loadtxt(text.splitlines(), ndmin=2, comments=None)
 
 
 def read_rows(path: Path, widths: tuple[int, ...], expected: str) -> tuple[Floats, NDArray[np.intp]]:
     """A row for each line that is not blank, padded with NaN, and how many numbers each has."""
     text = read_text(path)
+    if "." not in text and "," in text and _DECIMAL_COMMAS.search(text):
+        text = _with_decimal_points(path, text, widths)
     spaced = text.translate(_TO_SPACES)
     if not spaced.strip():
         raise InputError(f"{path} is empty")
     try:
-        rows = _parse_table(spaced)
+        rows = np.loadtxt(spaced.splitlines(), ndmin=2, comments=None)
     except ValueError:
         rows = np.empty((0, 0))
     counts = np.full(len(rows), rows.shape[1])
@@ -79,19 +66,26 @@ def read_rows(path: Path, widths: tuple[int, ...], expected: str) -> tuple[Float
             except ValueError:
                 values = []
             if len(values) not in widths or math.inf in map(abs, values):
-                _refuse_decimal_commas(path, text)
                 found = text.splitlines()[index].strip()[:60]
                 raise InputError(f"{path}, line {index + 1}: expected {expected}, found {found!r}")
             row[: len(values)] = values
-    if counts.max() > 4 and "." not in text:  # four numbers with decimal commas would pass for a polygon
-        _refuse_decimal_commas(path, text)
     return rows, counts
 
 
-def _refuse_decimal_commas(path: Path, text: str) -> None:
-    if found := _DECIMAL_COMMAS.search(text):
-        line = text.count("\n", 0, found.start()) + 1
-        raise InputError(f"{path}, line {line}: the numbers seem to have decimal commas; write 1.5, not 1,5")
+def _with_decimal_points(path: Path, text: str, widths: tuple[int, ...]) -> str:
+    counts = {len(line.split()) for line in text.translate(_TO_SPACES).splitlines()}
+    if max(counts) <= 4:
+        return text
+    if counts <= {0, *widths}:  # four numbers with decimal commas would pass for a polygon
+        raise InputError(f"{path}: its commas could be decimal commas or separate numbers; write 1.5, not 1,5")
+    reader = NumberReader(delimiter_of(text.strip().partition("\n")[0]))
+    with naming(path):
+        lines = [
+            [repr(reader.read("a cell", cell, number)) if "," in cell else cell for cell in cells_of(line)]
+            for number, line in enumerate(text.splitlines(), 1)
+        ]
+        reader.finish()
+    return "\n".join(map(" ".join, lines))
 
 
 def _read_binary_rows(path: Path) -> tuple[Floats, NDArray[np.intp]]:

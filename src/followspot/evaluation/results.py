@@ -10,10 +10,10 @@ import numpy as np
 
 from followspot.datasets import Sequence
 from followspot.datasets.regions import Floats, read_regions, read_text
-from followspot.errors import InputError
-from followspot.evaluation.runs import FAILED, SKIPPED, STARTED, Run
+from followspot.errors import InputError, choose
+from followspot.evaluation.predictions import FAILED, SKIPPED, STARTED, Prediction
 from followspot.evaluation.scores import Trial
-from followspot.evaluation.summary import BACKWARDS, ONE_PASS, RESETS
+from followspot.evaluation.summary import BACKWARDS, ONE_PASS, RESETS, Findings, Selection
 
 _OUR_VALUES = {"confidence": "{0}_confidence.value", "lost": "{0}_lost.value"}
 
@@ -33,12 +33,12 @@ LAYOUTS = {
 }
 
 
-def clear_if_stale(folder: Path, key: str | None) -> None:
-    """Keeps a tracker's folder from mixing the results of two versions. No key means that they can't be told apart."""
+def clear_if_stale(folder: Path, key: str) -> None:
+    """Keeps a tracker's folder from mixing the results of two versions."""
     marker = folder / ".made-by"
     if marker.is_file() and read_text(marker) != key:
         shutil.rmtree(folder)
-    _write(marker, [str(key)], end="")
+    _write(marker, [key], end="")
 
 
 def save(folder: Path, protocol: str, wanted: list[Sequence], trials: list[Trial], layout: str | None) -> None:
@@ -72,8 +72,24 @@ class Loaded(NamedTuple):
     trials: list[Trial]
 
 
-def load(folder: Path, sequences: list[Sequence], protocol: str | None = None, origin: int | None = None) -> Loaded:
-    """Every sequence's results, or an error. The files tell the protocol and the origin unless those are given."""
+def score_saved(
+    selection: Selection, folders: list[Path], protocol: str | None = None, origin: int | None = None
+) -> tuple[Findings, list[Loaded]]:
+    """Each folder holds one tracker's results. The files tell the protocol and the origin unless those are given."""
+    if protocol is not None:
+        choose("protocol", protocol, dict.fromkeys([ONE_PASS, BACKWARDS, RESETS]))
+    for sequence in (sequence for sequence in selection.chosen if sequence.visible.sum() < 2):
+        raise InputError(f"{sequence.name} in {selection.name} has only one labelled frame, so it can't be scored")
+    names = [folder.absolute().name for folder in folders]
+    findings = Findings(selection, names if len(set(names)) == len(names) else list(map(str, folders)))
+    loaded = [_load(folder, selection.chosen, protocol, origin) for folder in folders]
+    for label, each in zip(findings.trackers, loaded, strict=True):
+        findings.trials.setdefault(each.protocol, {})[label] = each.trials
+    return findings, loaded
+
+
+def _load(folder: Path, sequences: list[Sequence], protocol: str | None, origin: int | None) -> Loaded:
+    """Every sequence's results, or an error."""
     if not folder.is_dir():
         raise InputError(f"cannot read results from {folder}: it is not a folder")
     inner = {ONE_PASS: ONE_PASS, RESETS: RESETS, BACKWARDS: BACKWARDS, "baseline": RESETS, "unsupervised": ONE_PASS}
@@ -85,7 +101,7 @@ def load(folder: Path, sequences: list[Sequence], protocol: str | None = None, o
     if protocol == BACKWARDS:
         sequences = [sequence.backwards() for sequence in sequences]
     trials, faults = [], {}
-    runs: dict[Path, Run] = {}
+    runs: dict[Path, Prediction] = {}
     for sequence in sequences:
         try:
             found = {file: _read(file, sequence) for file in _find(folder, sequence.name)}
@@ -96,7 +112,7 @@ def load(folder: Path, sequences: list[Sequence], protocol: str | None = None, o
     if faults:
         first, *others = faults
         more = f" (also wrong: {', '.join(others[:5])}{' and more' * (len(others) > 5)})" if others else ""
-        raise InputError(f"{faults[first]}{more}; --skip leaves sequences out")
+        raise InputError(f"{faults[first]}{more}; `skip` leaves sequences out")
     protocol = protocol or (RESETS if any(map(_has_failures, runs.values())) else ONE_PASS)
     for file, run in runs.items():
         if protocol == RESETS:
@@ -124,7 +140,7 @@ def _find(folder: Path, name: str) -> list[Path]:
     return [file for file in found if file.suffix == ".txt"] or found
 
 
-def _read(file: Path, sequence: Sequence) -> Run:
+def _read(file: Path, sequence: Sequence) -> Prediction:
     regions = read_regions(file)
     if len(regions.boxes) != len(sequence):
         raise InputError(f"{file} has {len(regions.boxes)} lines, but {sequence.name} has {len(sequence)} frames")
@@ -133,7 +149,7 @@ def _read(file: Path, sequence: Sequence) -> Run:
         if wrong.any():
             raise InputError(f"{file}, frame {wrong.argmax()}: expected x,y,w,h or one of VOT's codes 0, 1 and 2")
     confidence, lost = (_read_values(file, name, len(sequence)) for name in ("confidence", "lost"))
-    return Run(regions.boxes, regions.polygons, regions.codes, confidence, None if lost is None else lost > 0)
+    return Prediction(regions.boxes, regions.polygons, regions.codes, confidence, None if lost is None else lost > 0)
 
 
 def _read_values(beside: Path, name: str, count: int) -> Floats | None:
@@ -149,11 +165,11 @@ def _read_values(beside: Path, name: str, count: int) -> Floats | None:
         raise InputError(f"{file} should hold one number on each line: {error}") from None
 
 
-def _has_failures(run: Run) -> bool:
+def _has_failures(run: Prediction) -> bool:
     return run.codes is not None and bool((run.codes == FAILED).any())
 
 
-def _check_resets(file: Path, run: Run) -> None:
+def _check_resets(file: Path, run: Prediction) -> None:
     codes = np.empty(0) if run.codes is None else run.codes[run.codes > SKIPPED]
     if not len(codes) or (codes[0::2] != STARTED).any() or (codes[1::2] != FAILED).any():
         raise InputError(f"{file} is not a run with resets: lines of 1 (start) and 2 (failure) must alternate")

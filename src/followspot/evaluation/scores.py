@@ -11,7 +11,7 @@ from followspot.datasets import Sequence
 from followspot.datasets.regions import Flags, Floats, Regions
 from followspot.evaluation import metrics
 from followspot.evaluation.polygons import pixel_iou
-from followspot.evaluation.runs import FAILED, STARTED, Run
+from followspot.evaluation.predictions import FAILED, STARTED, Prediction
 from followspot.evaluation.splicing import EVENTS, PARTLY_HIDDEN, stretches
 
 Scores = dict[str, Any]
@@ -25,7 +25,7 @@ _OTB_SIZES = {"otb2013": 51, "otb50": 50, "otb100": 100}  # a part must not be r
 
 class Trial(NamedTuple):
     sequence: Sequence
-    runs: list[Run]  # a random tracker's saved results may have several
+    runs: list[Prediction]  # a random tracker's saved results may have several
 
 
 def _share(part: float, whole: float) -> float | None:
@@ -40,7 +40,7 @@ def _grouped(trials: list[Trial], keys: Callable[[Sequence], Iterable[str]]) -> 
     return dict(sorted(groups.items()))
 
 
-def _one_pass_boxes(sequence: Sequence, run: Run) -> Floats:
+def _one_pass_boxes(sequence: Sequence, run: Prediction) -> Floats:
     boxes, first = run.boxes.copy(), sequence.visible.argmax()
     boxes[first] = sequence.boxes[first]
     if sequence.benchmark == "lasot":  # its toolkit repeats the last real box
@@ -49,7 +49,7 @@ def _one_pass_boxes(sequence: Sequence, run: Run) -> Floats:
     return boxes
 
 
-def _one_pass_curves(sequence: Sequence, runs: list[Run]) -> Floats:
+def _one_pass_curves(sequence: Sequence, runs: list[Prediction]) -> Floats:
     """Success, precision and normalised precision, end to end."""
     counted = np.ones(len(sequence), bool) if sequence.benchmark == "lasot" else sequence.visible
     boxes = np.concatenate([_one_pass_boxes(sequence, run)[counted] for run in runs])
@@ -160,7 +160,7 @@ def _mean(overlaps: Floats, counted: Flags) -> float:
     return _share(overlaps[counted].sum(), counted.sum()) or 0.0
 
 
-def _vot_overlaps(sequence: Sequence, run: Run) -> tuple[Floats, Flags]:
+def _vot_overlaps(sequence: Sequence, run: Prediction) -> tuple[Floats, Flags]:
     """Every frame's overlap, and the frames that count towards accuracy."""
     counted = sequence.visible if run.codes is None else sequence.visible & np.isnan(run.codes)
     for start in [sequence.visible.argmax()] if run.codes is None else np.flatnonzero(run.codes == STARTED):

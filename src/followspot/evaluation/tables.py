@@ -1,9 +1,9 @@
 """A summary as tables, for the terminal and the page alike."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from followspot.evaluation.scores import Scores
-from followspot.evaluation.summary import BACKWARDS, BOTH_WAYS, LONG_TERM, ONE_PASS, RESETS
+from followspot.evaluation.summary import BACKWARDS, BOTH_WAYS, LONG_TERM, ONE_PASS, PROTOCOLS, RESETS, Summary
 
 TITLES = {
     ONE_PASS: "One pass",
@@ -77,7 +77,17 @@ def protocol_tables(protocol: str, scores: dict[str, Scores]) -> list[Table]:
     return [by_tracker(title, scores), *(_turned(each, "Tracker") for each in details if 1 < len(each.rows) <= 12)]
 
 
-def comparison_tables(summary: dict[str, Any]) -> list[Table]:
+def sequence_table(protocol: str, scores: dict[str, Scores]) -> Table:
+    keys = PROTOCOLS.get(protocol, PROTOCOLS[ONE_PASS])
+    title = f"{FIGURES[keys[0]][0]} by sequence" if len(keys) == 1 else "By sequence"
+    return breakdown(title, scores, "by_sequence", keys)
+
+
+def failure_table(summary: Summary) -> Table:
+    return Table("", ["Protocol", "Tracker", "Sequence", "Cause"], [[*each.values()] for each in summary["failures"]])
+
+
+def comparison_tables(summary: Summary) -> list[Table]:
     rows = [
         [
             row["tracker"] + " minus " + row["baseline"],
@@ -92,6 +102,6 @@ def comparison_tables(summary: dict[str, Any]) -> list[Table]:
     return [table for table in (differences, by_tracker("Speed of update", summary["speed"])) if table.rows]
 
 
-def main_tables(summary: dict[str, Any]) -> list[Table]:
+def main_tables(summary: Summary) -> list[Table]:
     scored = [table for protocol, scores in summary["scores"].items() for table in protocol_tables(protocol, scores)]
     return scored + comparison_tables(summary)

@@ -13,8 +13,7 @@ from PIL import Image, ImageDraw
 from followspot.boxes import Box
 from followspot.crops import Picture
 from followspot.errors import InputError
-from followspot.video import Frame, Video
-from followspot.video.base import Frames
+from followspot.video import Frame, Frames, Video
 
 _KEPT_PIXELS = 26 * 1920 * 1088
 _LEAST_KEPT, _MOST_KEPT = 4, 120
@@ -25,7 +24,7 @@ _GLIMPSE_SIZE = 288, 162
 _BAND = 128  # rows
 
 
-class Viewer:
+class FrameCache:
     """Keeps the frames around the last one asked for, so that a step either way needs no seek."""
 
     def __init__(self, video: Video) -> None:

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from followspot.demo import write_demo_clip
-from followspot.tracks.project import SUFFIX
+from followspot.formats.project import SUFFIX
 
 _VIDEO_SUFFIXES = {".avi", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".ts", ".webm", ".wmv"}
 _MOST_LISTED = 6

@@ -13,9 +13,9 @@ from contextlib import suppress
 import uvicorn
 
 from followspot.errors import InputError
-from followspot.ui.desk import Desk
 from followspot.ui.guard import Guard
 from followspot.ui.routes import make_app
+from followspot.ui.state import ServerState
 
 _HOST = "127.0.0.1"
 # For glibc's mallopt. Every seek starts new threads, and with a heap for each, freed frames would never be used again.
@@ -31,10 +31,10 @@ def serve(
         for setting, value in _HEAP_SETTINGS.items():
             ctypes.CDLL(None).mallopt(setting, value)
     with _listen(port) as listener:
-        desk = Desk()
+        state = ServerState()
         if video is not None:
-            desk.open(video, fps)
-        guard = Guard(make_app(desk))
+            state.open(video, fps)
+        guard = Guard(make_app(state))
         site = f"http://{_HOST}:{listener.getsockname()[1]}"
         config = uvicorn.Config(guard, log_level="error", ws="none", lifespan="on", timeout_graceful_shutdown=2)
         try:
@@ -44,7 +44,7 @@ def serve(
                     threading.Thread(target=webbrowser.open, args=[f"{site}/{guard.ticket}"], daemon=True).start()
                 uvicorn.Server(config).run([listener])
         finally:
-            desk.close()  # the app does so too, as SIGTERM never gets here
+            state.close()  # the app does so too, as SIGTERM never gets here
 
 
 def _listen(port: int) -> socket.socket:
@@ -52,7 +52,7 @@ def _listen(port: int) -> socket.socket:
         listener = socket.create_server((_HOST, port))
     except OSError as error:
         cause = "it is in use" if error.errno == errno.EADDRINUSE else os.strerror(error.errno or 0)
-        raise InputError(f"cannot listen on port {port}: {cause}; leave --port out to take a free one") from None
+        raise InputError(f"cannot listen on port {port}: {cause}; leave `port` out to take a free one") from None
     # Connections inherit this. Without it, each small reply waits 40 ms for the one before to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

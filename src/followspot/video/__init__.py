@@ -2,19 +2,25 @@
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
+from PIL.Image import Image
+
+from followspot.crops import Picture
 from followspot.errors import InputError
-from followspot.video.base import DamagedVideoError, Video
+from followspot.machine import check_threads
+from followspot.video.base import DamagedVideoError, Frames, Progress, Video
+from followspot.video.decoding import FALLBACK_FPS
+from followspot.video.drawing import Colour, DrawableFrame
 from followspot.video.files import VideoFile
 from followspot.video.frame import Frame
 from followspot.video.images import IMAGE_SUFFIXES, ImageSequence, list_images, open_images
 from followspot.video.live import LiveVideo, is_live
 from followspot.video.memory import FramesInMemory
+from followspot.video.writing import CONTAINERS, write_video
 
-__all__ = ["DamagedVideoError", "Frame", "Video", "as_video", "list_images", "open_images", "open_video"]
+VideoLike = Video | str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | Iterable[Picture | Image]
 
 
 def open_video(source: str | os.PathLike[str], *, fps: float | None = None, threads: int | None = None) -> Video:
@@ -25,6 +31,7 @@ def open_video(source: str | os.PathLike[str], *, fps: float | None = None, thre
     name = os.fspath(source)
     path = Path(name)
     _check_rate(fps)
+    check_threads(threads)
     if not is_live(name):
         if not name or not path.exists():
             raise InputError(f"cannot read {name or repr(name)}: there is no such file or folder")
@@ -37,7 +44,7 @@ def open_video(source: str | os.PathLike[str], *, fps: float | None = None, thre
     return LiveVideo(name, threads) if is_live(name) else VideoFile(path, threads)
 
 
-def as_video(source: Any, *, fps: float | None = None, threads: int | None = None) -> Video:
+def as_video(source: VideoLike, *, fps: float | None = None, threads: int | None = None) -> Video:
     """As `open_video`, but also takes a `Video`, a list of image files, or any iterable of images."""
     if isinstance(source, Video):
         return source

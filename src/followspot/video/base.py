@@ -4,7 +4,7 @@ import queue
 import threading
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from fractions import Fraction
 from pathlib import Path
@@ -15,6 +15,7 @@ from followspot.video.frame import Frame
 
 T = TypeVar("T")
 Frames = Generator[Frame, None, None]
+Progress = Callable[[int, int | None], None]  # takes how many are done, and about how many there are
 
 MAX_SIDE = 16384
 MAX_PIXELS = 8192 * 8192  # twice 8K
@@ -79,7 +80,7 @@ class Video(ABC):
         """The frame that a player shows at this time."""
         times: Sequence[Any] = self.times
         if times[0] is None:
-            raise InputError(f"{self.name} has no timestamps; give a frame number, or a frame rate with --fps")
+            raise InputError(f"{self.name} has no timestamps; give a frame number, or a frame rate with `fps`")
         end = times[-1] + (times[-1] - times[-2] if len(times) > 1 else 0)
         if not 0 <= seconds <= end + TIME_TOLERANCE:
             raise InputError(f"{self.name} has no frame at {seconds:g} s: it lasts {end:.3f} s")

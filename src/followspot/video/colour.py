@@ -18,7 +18,7 @@ _PLANAR = re.compile(r"yuv([ja]?)(444|422|420|440|411)p(?:(\d+)le)?")
 _CHROMA_SHIFTS = {"444": (0, 0), "422": (0, 1), "420": (1, 1), "440": (1, 0), "411": (0, 2)}
 # AVColorSpace values that swscale knows: BT.709, FCC, BT.601 twice, SMPTE 240M and BT.2020.
 _MATRICES = {1, 4, 5, 6, 7, 9}
-UNTAGGED_MATRIX, LIMITED_RANGE, FULL_RANGE = 2, 1, 2
+UNTAGGED_MATRIX, FULL_RANGE = 2, 2
 _local = threading.local()
 
 

@@ -1,5 +1,6 @@
 """Image files, or the pages of one, as a video."""
 
+import os
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,7 +30,7 @@ def list_images(folder: Path) -> list[Path]:
     return sorted(files, key=_natural_key)
 
 
-def open_images(files: Iterable[Path], *, fps: float | None = None) -> Video:
+def open_images(files: Iterable[str | os.PathLike[str]], *, fps: float | None = None) -> Video:
     """These image files as a video, in the order given."""
     pages = [(Path(file), 0) for file in files]
     if not pages:

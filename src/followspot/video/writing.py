@@ -13,8 +13,8 @@ from av.container import InputContainer, OutputContainer
 
 from followspot.errors import FollowspotError
 from followspot.video.base import Video
-from followspot.video.canvas import Canvas
 from followspot.video.decoding import FALLBACK_FPS
+from followspot.video.drawing import DrawableFrame
 from followspot.video.files import VideoFile
 
 
@@ -44,9 +44,9 @@ _ENCODER_OPTIONS = {
 }
 
 
-def write_video(canvases: Iterable[Canvas], path: Path, kind: Container, source: Video) -> None:
+def write_video(drawables: Iterable[DrawableFrame], path: Path, kind: Container, source: Video) -> None:
     """No metadata, subtitle or data stream is copied, since any of them may hold a location."""
-    rest = iter(canvases)
+    rest = iter(drawables)
     first = next(rest)
     rate = Fraction(source.fps or FALLBACK_FPS).limit_denominator(1001)
     tick = source.time_base if isinstance(source, VideoFile) else 1 / rate
@@ -55,11 +55,11 @@ def write_video(canvases: Iterable[Canvas], path: Path, kind: Container, source:
             output = stack.enter_context(av.open(f"file:{path}", "w", kind.format, container_options=kind.options))
             stream = _add_video(output, kind, first, source, rate, tick)
             sound = _Sound(output, kind, source, stack)
-            for index, canvas in enumerate(chain([first], rest)):
-                time = sound.video_start + (float(index / rate) if canvas.time is None else canvas.time)
-                canvas.picture.pts, canvas.picture.time_base = round(time / tick), tick
+            for index, drawable in enumerate(chain([first], rest)):
+                time = sound.video_start + (float(index / rate) if drawable.time is None else drawable.time)
+                drawable.picture.pts, drawable.picture.time_base = round(time / tick), tick
                 sound.write_until(time)
-                _mux(output, stream.encode(canvas.picture), rate)
+                _mux(output, stream.encode(drawable.picture), rate)
             _mux(output, stream.encode(), rate)
             sound.finish()
             stack.close()
@@ -70,7 +70,7 @@ def write_video(canvases: Iterable[Canvas], path: Path, kind: Container, source:
 
 
 def _add_video(
-    output: OutputContainer, kind: Container, first: Canvas, source: Video, rate: Fraction, tick: Fraction
+    output: OutputContainer, kind: Container, first: DrawableFrame, source: Video, rate: Fraction, tick: Fraction
 ) -> av.VideoStream:
     encoder = kind.video if first.depth == 8 else kind.deep_video
     stream: Any = output.add_stream(encoder, rate, options=_ENCODER_OPTIONS[encoder])

@@ -35,6 +35,8 @@ const OPTIONS = {
 const ENDINGS = { done: "Export ready", failed: "Export failed" };
 const form = $("export-form");
 const isBusy = () => ["waiting", "writing"].includes(page.export?.status);
+/** The server names an option as `when_lost`. */
+const withLabels = (message) => message.replace(/`(\w+)`/g, (word, name) => (OPTIONS[name] ? `“${OPTIONS[name].text}”` : word));
 let seen; // the last export whose outcome has been on the screen
 let dismissed; // one that no longer matches what the window says
 
@@ -118,7 +120,7 @@ function update() {
   setText($("export-path"), status === "done" ? path : "");
   $("export-share").value = share;
   $("export-share").hidden = $("cancel-export").hidden = !isBusy();
-  $("export-notes").replaceChildren(...notes.map((note) => make("li", {}, note)));
+  $("export-notes").replaceChildren(...notes.map((note) => make("li", {}, withLabels(note))));
   Object.assign($("download"), { hidden: status !== "done", href: `api/exports/${id}` });
 }
 events.addEventListener("state", update);

@@ -1,14 +1,13 @@
 // What the page knows: the server's state, and where the user is in it.
 
 const STATES = ["given", "tracked", "lost", "absent"];
-const ROW = 8; // frame, time, x, y, w, h, confidence, state
-const KEPT = 6; // the last six of those
+const ROW = 6; // x, y, w, h, confidence, state
 const UNSURE = 0.7; // a tracked box with less confidence is worth a look
 const DOUBT_GAP = 8; // frames; doubts this close are one stretch
 
 export const page = {
   about: null, // what the server can do
-  work: null,
+  project: null,
   clip: null,
   opening: null,
   export: null,
@@ -48,18 +47,17 @@ function unpack(text) {
 
 class Target {
   constructor(count) {
-    this.rows = new Float32Array(count * KEPT).fill(-1);
+    this.rows = new Float32Array(count * ROW).fill(-1);
     this.version = 0;
   }
 
-  update({ rows, boxes, ...facts }, place) {
+  update({ cleared, frames, values, boxes, ...facts }, place) {
     const colour = `rgb(${page.about.palette[place % page.about.palette.length]})`;
     Object.assign(this, facts, { colour, boxes: new Map(boxes) });
-    const numbers = unpack(rows);
-    for (let at = 0; at < numbers.length; at += ROW) {
-      this.rows.set(numbers.subarray(at + ROW - KEPT, at + ROW), numbers[at] * KEPT);
-    }
-    if (numbers.length) Object.assign(this, { version: this.version + 1, knownDoubts: null });
+    for (const [start, stop] of cleared) this.rows.fill(-1, start * ROW, stop * ROW);
+    const numbers = unpack(values);
+    unpack(frames).forEach((frame, at) => this.rows.set(numbers.subarray(at * ROW, (at + 1) * ROW), frame * ROW));
+    if (numbers.length || cleared.length) Object.assign(this, { version: this.version + 1, knownDoubts: null });
     return this;
   }
 
@@ -72,18 +70,18 @@ class Target {
   }
 
   confidence(frame) {
-    return this.rows[frame * KEPT + 4];
+    return this.rows[frame * ROW + 4];
   }
 
   /** One of STATES, "doubtful", or undefined where it is not tracked yet. */
   state(frame) {
-    const state = STATES[this.rows[frame * KEPT + 5]];
+    const state = STATES[this.rows[frame * ROW + 5]];
     return state === "tracked" && this.confidence(frame) < UNSURE ? "doubtful" : state;
   }
 
   box(frame) {
     if ([undefined, "absent"].includes(this.state(frame))) return null;
-    return this.boxes.get(frame) ?? [...this.rows.subarray(frame * KEPT, frame * KEPT + 4)];
+    return this.boxes.get(frame) ?? [...this.rows.subarray(frame * ROW, frame * ROW + 4)];
   }
 
   /** The [first, last] frames of each stretch in which it is unsure or lost. */
@@ -100,23 +98,23 @@ class Target {
   }
 }
 
-export function absorb({ work, opening, export: written }) {
-  Object.assign(page, { work, opening, export: written });
-  if (work?.clip) {
-    const times = unpack(work.clip.times);
-    const clip = { ...work.clip, count: times.length, hasTimes: !Number.isNaN(times[0]) };
+export function absorb({ project, opening, export: written }) {
+  Object.assign(page, { project, opening, export: written });
+  if (project?.clip) {
+    const times = unpack(project.clip.times);
+    const clip = { ...project.clip, count: times.length, hasTimes: !Number.isNaN(times[0]) };
     clip.times = clip.hasTimes ? times : times.map((_, index) => index / 25);
     Object.assign(page, { clip, targets: [], selectedId: null, shown: null, isPlaying: false, drawing: null });
   }
-  if (work) {
+  if (project) {
     const known = new Map(page.targets.map((target) => [target.id, target]));
-    page.targets = work.targets.map((facts, place) =>
+    page.targets = project.targets.map((facts, place) =>
       (known.get(facts.id) ?? new Target(page.clip.count)).update(facts, place),
     );
     const added = page.targets.find((target) => !known.has(target.id));
     page.selectedId = (added ?? selected() ?? page.targets.at(-1))?.id;
   }
-  if (work?.clip) emit("clip");
+  if (project?.clip) emit("clip");
   emit("state");
   repaint();
 }

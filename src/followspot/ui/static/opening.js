@@ -32,7 +32,7 @@ function update() {
     $("open-problem").textContent = page.opening.failure;
     attempt("cancel_opening");
   }
-  if ((!page.work || counting) && !dialog.open) showOpen();
+  if ((!page.project || counting) && !dialog.open) showOpen();
   $("choices").hidden = Boolean(task || counting);
   $("busy").hidden = !(task || counting);
   $("busy-text").textContent = counting ? `Counting the frames of ${counting.name}…` : task?.text;
@@ -78,7 +78,7 @@ function upload(file) {
 
 events.addEventListener("state", update);
 events.addEventListener("clip", () => document.querySelectorAll("dialog").forEach((other) => other.close()));
-dialog.onclose = () => page.work || dialog.open || dialog.showModal();
+dialog.onclose = () => page.project || dialog.open || dialog.showModal();
 $("choose").onclick = () => $("file").click();
 $("file").onchange = () => {
   if ($("file").files.length) upload($("file").files[0]);

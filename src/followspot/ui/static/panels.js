@@ -22,7 +22,7 @@ events.addEventListener("clip", () => {
 });
 
 events.addEventListener("state", async () => {
-  if (!page.work?.running || isGlimpsing) return;
+  if (!page.project?.running || isGlimpsing) return;
   isGlimpsing = true;
   const { bitmap } = await picture("glimpse").catch(() => ({}));
   isGlimpsing = false;
@@ -35,11 +35,11 @@ events.addEventListener("state", async () => {
 });
 
 events.addEventListener("paint", () => {
-  const { clip, frame, shown, work } = page;
+  const { clip, frame, shown, project } = page;
   if (document.activeElement !== $("frame")) $("frame").value = frame;
   setText($("time"), clip.hasTimes ? clock(clip.times[frame], 3) : "");
   $("play-icon").setAttribute("href", page.isPlaying ? "#i-pause" : "#i-play");
-  $("saved").hidden = !work.saved;
+  $("saved").hidden = !project.saved;
   $("steps").hidden = page.targets.length > 0;
   const doubts = page.targets.reduce((sum, target) => sum + target.doubts.length, 0);
   setText($("doubts"), String(doubts));
@@ -49,7 +49,7 @@ events.addEventListener("paint", () => {
   $("hint").classList.toggle("urgent", Boolean(isUrgent));
   showTargets(shown?.index);
   showNumbers(selected()?.box(shown?.index));
-  showTracking(work);
+  showTracking(project);
 });
 
 function hintFor(target, frame, doubts) {

@@ -17,10 +17,10 @@ let playhead; // {time, at}: the clip's time, and the clock's when it was so
 events.addEventListener("clip", () => {
   exact = new Map();
   const [firstBox] = page.targets[0]?.boxes.keys() ?? [0];
-  const [work, frame] = (sessionStorage.getItem("place") ?? "").split(" ");
-  go(work === page.work.id ? Number(frame) : firstBox);
+  const [project, frame] = (sessionStorage.getItem("place") ?? "").split(" ");
+  go(project === page.project.id ? Number(frame) : firstBox);
 });
-addEventListener("pagehide", () => sessionStorage.setItem("place", `${page.work?.id} ${page.frame}`));
+addEventListener("pagehide", () => sessionStorage.setItem("place", `${page.project?.id} ${page.frame}`));
 
 export function go(frame) {
   frame = clamp(Math.round(frame), 0, page.clip.count - 1);

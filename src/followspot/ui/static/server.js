@@ -29,17 +29,17 @@ function inTurn(job) {
 
 async function fetchState() {
   clearTimeout(timer);
-  const before = page.work;
-  const text = await request(`api/state?work=${before?.id}&since=${before?.change ?? -1}`)
+  const before = page.project;
+  const text = await request(`api/state?project=${before?.id}&since=${before?.change ?? -1}`)
     .then((response) => response.text())
     .catch(() => null);
   $("offline").hidden = text !== null;
   if (text !== null && text !== lastState) {
     absorb(JSON.parse((lastState = text)));
-    const told = before?.id === page.work?.id ? before?.failures.length : 0;
-    if (page.work?.failures.length > told) toast(page.work.failures.at(-1));
+    const told = before?.id === page.project?.id ? before?.failures.length : 0;
+    if (page.project?.failures.length > told) toast(page.project.failures.at(-1));
   }
-  const isBusy = page.work?.running || page.opening || ["waiting", "writing"].includes(page.export?.status);
+  const isBusy = page.project?.running || page.opening || ["waiting", "writing"].includes(page.export?.status);
   timer = setTimeout(refresh, isBusy && text !== null ? busyPause() : IDLE_PAUSE);
 }
 
@@ -47,7 +47,7 @@ export const refresh = () => inTurn(fetchState);
 
 /** Resolves when the page shows the outcome, and rejects with a message for the user. */
 export function command(name, details = {}) {
-  const body = JSON.stringify({ do: name, work: page.work?.id, ...details });
+  const body = JSON.stringify({ do: name, project: page.project?.id, ...details });
   return inTurn(async () => {
     try {
       await request("api/command", { method: "POST", body });
@@ -60,7 +60,7 @@ export function command(name, details = {}) {
 export const attempt = (name, details) => command(name, details).catch((error) => toast(error.message));
 
 export async function picture(address) {
-  const response = await request(`api/${page.work.id}/${address}`);
+  const response = await request(`api/${page.project.id}/${address}`);
   const blob = await response.blob();
   return { bitmap: blob.size ? await createImageBitmap(blob) : null, index: Number(response.headers.get("Frame")) };
 }

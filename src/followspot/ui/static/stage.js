@@ -16,7 +16,7 @@ events.addEventListener("paint", () => {
   followedFrame = shown?.index;
   const view = layout();
   const marks = shown ? marksOn(shown.index) : [];
-  const scene = JSON.stringify([page.work.id, shown, view, marks, stage.clientWidth, stage.clientHeight]);
+  const scene = JSON.stringify([page.project.id, shown, view, marks, stage.clientWidth, stage.clientHeight]);
   if (scene === painted) return;
   painted = scene;
 

@@ -1,0 +1,17 @@
+from . import opencv as opencv
+from .boxes import Box as Box
+from .effects import render as render
+from .errors import FollowspotError as FollowspotError
+from .errors import InputError as InputError
+from .formats import read_tracks as read_tracks
+from .formats.exporting import detections as detections
+from .formats.exporting import export as export
+from .targets import Row as Row
+from .targets import Target as Target
+from .trackers import create as create
+from .trackers.base import Result as Result
+from .trackers.base import State as State
+from .trackers.base import Tracker as Tracker
+from .video import DamagedVideoError as DamagedVideoError
+from .video import open_video as open_video
+from .workflows.tracking import track as track

@@ -1,0 +1,89 @@
+"""Boxes, names and trails drawn over the video."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+from followspot.boxes import Box
+from followspot.effects.base import Effect
+from followspot.targets import State, Track
+from followspot.video import Colour, DrawableFrame
+
+PALETTE: list[Colour] = [
+    (255, 214, 10),
+    (64, 200, 255),
+    (255, 105, 180),
+    (80, 230, 120),
+    (255, 140, 50),
+    (185, 150, 255),
+    (255, 255, 255),
+    (255, 90, 90),
+    (40, 225, 205),
+    (200, 235, 90),
+]
+INK = (16, 18, 24)
+_LOST = (170, 170, 170)
+_LONGEST_LABEL = 40
+_TRAIL_POINTS = 120
+
+
+def label_of(name: str) -> str:
+    return name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 3]}..."
+
+
+class Boxes(Effect):
+    uses = ("trail",)
+
+    def apply(self, drawable: DrawableFrame, frame: int) -> DrawableFrame:
+        pen = 2 * max(1, round(min(drawable.width, drawable.height) / 500))  # even, to fill whole chroma samples
+        for place, track in enumerate(self.tracks):
+            if (row := track.at(frame)) and row.box:
+                colour = PALETTE[place % len(PALETTE)]
+                recent = track.between(frame - round(self.settings.trail * self.fps), frame + 1).found()
+                for segment in recent.segments():
+                    _draw_trail(drawable, segment, frame, self.settings.trail * self.fps, pen, colour)
+                is_lost = row.state is State.LOST
+                text = label_of(track.name) + (" (lost)" if is_lost else "")
+                _draw_box(drawable, row.box, text, pen, _LOST if is_lost else colour)
+        return drawable
+
+
+def _draw_box(drawable: DrawableFrame, box: Box, text: str, pen: int, colour: Colour) -> None:
+    left, top, right, bottom = (2 * round(edge / 2) for edge in box.corners)
+    for y in top - pen, bottom:
+        drawable.fill(Box(left - pen, y, right - left + 2 * pen, pen), colour)
+    for x in left - pen, right:
+        drawable.fill(Box(x, top, pen, bottom - top), colour)
+    mask = _lettering(text, 8 + 3 * pen)
+    height, width = mask.shape
+    x = max(0, min(left - pen, drawable.width - width))
+    y = top - height if top >= height else max(0, min(bottom, drawable.height - height))
+    drawable.fill(Box(x, y, width, height), colour)
+    drawable.paint(mask, x, y, INK)
+
+
+@lru_cache(maxsize=2048)
+def _lettering(text: str, size: int) -> NDArray[np.uint8]:
+    font = ImageFont.load_default(size)
+    image = Image.new("L", (2 * round((font.getlength(text) + 0.7 * size) / 2), 2 * round(0.7 * size)))
+    ImageDraw.Draw(image).text((image.width / 2, image.height / 2), text, 255, font, anchor="mm")
+    return np.asarray(image)
+
+
+def _draw_trail(drawable: DrawableFrame, segment: Track, frame: int, length: float, pen: int, colour: Colour) -> None:
+    """It fades with age. It is drawn at twice the size and shrunk, since Pillow's lines have hard edges."""
+    every = slice(None, None, -1 - len(segment) // _TRAIL_POINTS)
+    points = np.clip(segment.centres[every], -pen, (drawable.width + pen, drawable.height + pen))
+    if len(points) < 2:
+        return
+    strengths = (255 * (1 - (frame - segment.frames[every]) / (length + 1))).astype(int).tolist()
+    corner = points.min(0).astype(int) - pen
+    width, height = (points.max(0).astype(int) + pen + 1 - corner).tolist()
+    image = Image.new("L", (2 * width, 2 * height))
+    draw = ImageDraw.Draw(image)
+    line = (2 * (points - corner)).tolist()
+    for place in reversed(range(len(line) - 1)):
+        draw.line([*line[place + 1], *line[place]], strengths[place], 2 * pen)
+    drawable.paint(np.asarray(image.reduce(2)), corner[0], corner[1], colour)

@@ -1,0 +1,1 @@
+"""Runs trackers over a clip: `planning` makes legs, `sweeping` tracks them, `joining` makes their rows final."""

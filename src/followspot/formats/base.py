@@ -1,0 +1,78 @@
+"""What a format consists of, and what its writer is given."""
+
+import io
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, TextIO
+
+from followspot.errors import InputError
+from followspot.outputs import replacing
+from followspot.targets import Row, Timed, Tracks
+from followspot.video import Video
+
+
+@dataclass(frozen=True)
+class Export:
+    tracks: Tracks
+    video: Video | None  # set for every format that `needs_video`
+    thin: float | None
+    label: str | None
+    rate: float | None  # the one given, or else the video's
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """Each target's class."""
+        return {name: self.label or ("object" if name.isdecimal() else name) for name in self.tracks.names}
+
+    @property
+    def classes(self) -> dict[str, int]:
+        """Each class's number, from 0."""
+        return {label: number for number, label in enumerate(dict.fromkeys(self.labels.values()))}
+
+
+@dataclass(frozen=True)
+class Format:
+    """It has `write`, or `write_rows` if rows can be written as they come."""
+
+    suffix: str  # empty for a folder
+    open: Callable[[Path, bool, list[Path]], AbstractContextManager]  # from a path, `overwrite` and the inputs
+    write: Callable[[Export, Any], None] | None = None  # into what `open` gives
+    write_rows: Callable[[Iterable[Row], TextIO], None] | None = None
+    read: Callable[[IO[bytes], Timed | None], Tracks] | None = None
+    recognises: Callable[[str], object] = lambda start: False  # from the start of a file
+    needs_video: bool = False
+    options: tuple[str, ...] = ()  # beside `smooth`, which all take
+
+
+@contextmanager
+def text_file(path: Path, overwrite: bool, inputs: list[Path], *, keep_partial: bool = False) -> Iterator[TextIO]:
+    with (
+        replacing(path, overwrite=overwrite, inputs=inputs, keep_partial=keep_partial) as partial,
+        partial.open("w", encoding="utf-8", newline="") as file,
+    ):
+        yield file
+
+
+@contextmanager
+def as_text(file: IO[bytes]) -> Iterator[TextIO]:
+    try:
+        with io.TextIOWrapper(file, encoding="utf-8-sig", newline="") as text:
+            yield text
+    except UnicodeDecodeError:
+        raise InputError("it is not UTF-8 text; save it as UTF-8, or from a spreadsheet as CSV UTF-8") from None
+
+
+def write_json(document: object, file: TextIO) -> None:
+    """Any iterable becomes a list. The text is ASCII, and safe inside a web page."""
+    print(json.dumps(document, default=list).replace("<", "\\u003c"), file=file)
+
+
+def image_names(video: Video) -> list[str]:
+    """For labels: a folder's own names, or those that CVAT gives to a video's frames."""
+    files = video.files
+    if video.path and video.path.is_dir() and len({file.stem for file in files} - {"classes"}) == video.count:
+        return [file.name for file in files]
+    return [f"frame_{frame:06d}.jpg" for frame in range(video.count)]

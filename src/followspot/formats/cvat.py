@@ -1,0 +1,113 @@
+"""CVAT for video 1.1."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import IO, TextIO
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from followspot.boxes import Box, as_box
+from followspot.errors import InputError
+from followspot.formats.base import Export, Format, text_file
+from followspot.targets import END, Row, State, Target, Track, Tracks, as_frame, check_target_count, rounded_box
+from followspot.targets.curves import thinned
+from followspot.targets.edits import rename
+
+_CORNERS = ("xtl", "ytl", "xbr", "ybr")
+
+
+def _write(export: Export, file: TextIO) -> None:
+    video, labels = export.video, export.labels
+    assert video
+    root = _add(Element("file"), "annotations", version=1.1)
+    task = _add(_add(root, "meta"), "task", size=video.count, mode="interpolation")
+    declared = _add(task, "labels")
+    for label in export.classes:
+        attributes = _add(_add(declared, "label", name=label), "attributes")
+        _add(attributes, "attribute", name="name", mutable=False, input_type="text", default_value="", values="")
+    _add(task, "original_size", width=video.width, height=video.height)
+    for number, track in enumerate(track for track in export.tracks.tracks if len(track.found())):
+        element = SubElement(root, "track", id=str(number), label=labels[track.name])
+        for frame, row, outside, occluded in _keys(track, video.count, export.thin):
+            corners = {name: f"{value:.12g}" for name, value in zip(_CORNERS, rounded_box(row).corners, strict=True)}
+            flags = {"outside": f"{outside:d}", "occluded": f"{occluded:d}", "keyframe": "1", "z_order": "0"}
+            box = SubElement(element, "box", {"frame": str(frame), **corners, **flags})
+            SubElement(box, "attribute", name="name").text = track.name
+    ElementTree.indent(root)
+    ElementTree.ElementTree(root).write(file, encoding="unicode", xml_declaration=True)
+
+
+def _add(parent: Element, tag: str, **texts: object) -> Element:
+    """A new element, with a child for each of `texts`."""
+    element = SubElement(parent, tag)
+    for name, text in texts.items():
+        SubElement(element, name).text = str(text)
+    return element
+
+
+def _keys(track: Track, count: int, thin: float | None) -> Iterator[tuple[int, Row, bool, bool]]:
+    """Each visible segment is closed by an outside key, which is also occluded unless the target is marked absent."""
+    segments = track.found().segments()
+    starts = [int(segment.frames[0]) for segment in segments]
+    edges = sorted(edge for span in track.target.absent for edge in (span.start, span.stop))
+    for segment, next_start in zip(segments, [*starts[1:], count], strict=True):
+        for row in thinned(segment, thin):
+            yield row.frame, row, False, False
+        for frame in [row.frame + 1, *(edge for edge in edges if row.frame + 1 < edge < next_start)]:
+            if frame < count:
+                yield frame, row, True, not track.target.is_absent(frame)
+
+
+def _read(file: IO[bytes], _video: object) -> Tracks:
+    """Key frames are given boxes. An outside key marks the target absent up to the next key, unless it is occluded."""
+    found: list[tuple[Track, str]] = []
+    try:
+        for _, element in ElementTree.iterparse(file):
+            if element.tag == "track" and element.find("box") is not None:
+                check_target_count(len(found) + 1)
+                found.append((_read_track(element), element.get("id", str(len(found)))))
+                element.clear()
+    except (ElementTree.ParseError, LookupError, UnicodeError) as error:
+        raise InputError(f"it is not readable XML: {error}") from None
+    if not found:
+        raise InputError("it has no tracks of boxes; export from CVAT as 'CVAT for video'")
+    uses = Counter(track.name for track, _ in found)
+    names = [track.name if uses[track.name] == 1 else f"{track.name} {number}" for track, number in found]
+    if len(set(names)) < len(names):
+        raise InputError("two of its tracks have the same name and id")
+    tracks = [replace(track, target=rename(track.target, name)) for (track, _), name in zip(found, names, strict=True)]
+    return Tracks(tracks)
+
+
+def _read_track(element: Element) -> Track:
+    name = (element.findtext("box/attribute[@name='name']") or "").strip() or element.get("label", "object")
+    keys = sorted(((*_read_box(key), key.attrib) for key in element.iter("box")), key=lambda key: key[0])
+    rows, absent = [], []
+    for (frame, box, flags), following in zip(keys, [*(key[0] for key in keys[1:]), END], strict=True):
+        if box is not None:
+            rows.append(Row(frame, None, name, box, 1, State.TRACKED if flags.get("keyframe") == "0" else State.GIVEN))
+        elif flags.get("occluded") != "1":
+            absent.append(range(frame, following))
+    boxes = {row.frame: row.box for row in rows if row.box and row.state is State.GIVEN}
+    return Track.from_rows(Target(name, boxes, absent), rows)
+
+
+def _read_box(key: Element) -> tuple[int, Box | None]:
+    try:
+        frame = as_frame(int(key.attrib["frame"]))
+        if key.get("outside") == "1":
+            return frame, None
+        left, top, right, bottom = (float(key.attrib[name]) for name in _CORNERS)
+        if float(key.get("rotation", 0)) % 180:
+            raise InputError("it is rotated, and only upright boxes can be tracked")
+        return frame, as_box((left, top, round(right - left, 9), round(bottom - top, 9)))
+    except KeyError as error:
+        raise InputError(f"the box on frame {key.get('frame')} lacks {error}") from None
+    except ValueError as error:
+        raise InputError(f"the box on frame {key.get('frame')}: {error}") from None
+
+
+_is_cvat = re.compile(r"\s*<(\?xml|annotations)").match
+FORMAT = Format(".xml", text_file, _write, read=_read, recognises=_is_cvat, needs_video=True, options=("label", "thin"))

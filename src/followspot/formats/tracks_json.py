@@ -1,0 +1,70 @@
+"""followspot's JSON: the CSV's rows, grouped by target. A project begins the same way, so it is read from here too."""
+
+import json
+import re
+from pathlib import Path
+from typing import IO, TextIO
+
+import msgspec
+
+from followspot.boxes import Box, as_box
+from followspot.errors import InputError
+from followspot.formats import project
+from followspot.formats.base import Export, Format, as_text, text_file, write_json
+from followspot.targets import Row, State, Tracks, as_frame, as_name, rounded_box
+
+NAME, VERSION = "followspot-tracks", 1
+_VERSIONS = {NAME: VERSION, project.NAME: project.VERSION}
+
+
+class _StoredRow(msgspec.Struct):
+    frame: int
+    time: float | None
+    box: Box | None
+    confidence: float
+    state: State
+
+    def as_row(self, name: str) -> Row:
+        box = None if self.state is State.ABSENT else as_box(self.box or ())
+        return Row(as_frame(self.frame), self.time, name, box, self.confidence, self.state)
+
+
+class _StoredTarget(msgspec.Struct):
+    id: str
+    rows: list[_StoredRow]
+
+
+def _stored(row: Row) -> dict[str, object]:
+    box = row.box and rounded_box(row)
+    return msgspec.structs.asdict(_StoredRow(row.frame, row.time, box, round(row.confidence, 3), row.state))
+
+
+def _write(export: Export, file: TextIO) -> None:
+    video = export.video
+    clip = video and {"width": video.width, "height": video.height, "fps": video.fps, "frames": video.count}
+    targets = [{"id": track.name, "rows": map(_stored, track)} for track in export.tracks.tracks]
+    write_json({"format": NAME, "version": VERSION, "video": clip, "targets": targets}, file)
+
+
+def _read(file: IO[bytes], _video: object) -> Tracks:
+    try:
+        with as_text(file) as text:
+            content = json.load(text)  # msgspec's parser would refuse a path that is not valid Unicode
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"it is not valid JSON: {error}") from None
+    if not isinstance(content, dict) or (name := str(content.get("format"))) not in _VERSIONS:
+        raise InputError("it is neither followspot's tracks nor a followspot project")
+    if (version := content.get("version")) != _VERSIONS[name]:
+        raise InputError(
+            f"its format is version {version!r:.20}, and this followspot reads {_VERSIONS[name]}; upgrade followspot"
+        )
+    try:
+        if name == project.NAME:
+            return project.from_json(content, Path(file.name).absolute().parent)
+        targets = msgspec.convert(content.get("targets", []), list[_StoredTarget], strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"a field is wrong: {error}".replace("`", "'")) from None
+    return Tracks.from_rows(row.as_row(as_name(target.id)) for target in targets for row in target.rows)
+
+
+FORMAT = Format(".json", text_file, _write, read=_read, recognises=re.compile(r'\s*\{\s*"').match)

@@ -1,1 +1,0 @@
-"""A clip's targets, given boxes and results: running trackers over it, import and export."""

@@ -1,0 +1,104 @@
+"""A frame to draw on, kept in the video's own colours so that untouched pixels stay as they were."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import av
+import numpy as np
+from av.video.reformatter import ColorRange, Colorspace
+from numpy.typing import NDArray
+
+from followspot.boxes import Box
+from followspot.video.colour import FULL_RANGE, Yuv, plane_rows, reformat
+from followspot.video.frame import Frame, Orientation
+
+Colour = tuple[int, int, int]
+
+_ENCODABLE = {(1, 1): "yuv420p", (0, 1): "yuv422p", (0, 0): "yuv444p"}
+# The shares of red and blue in luma, by AVColorSpace. Any other is taken for BT.601.
+_LUMA_SHARES = {1: (0.2126, 0.0722), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}
+_BT601_SHARES = (0.299, 0.114)
+
+
+class DrawableFrame:
+    """`planes` are upright views of `picture`, which lies as the source's pixels do. Coordinates are upright."""
+
+    def __init__(self, picture: av.VideoFrame, orientation: Orientation, time: float | None) -> None:
+        self.picture, self.orientation, self.time = picture, orientation, time
+        self.depth = picture.format.components[0].bits
+        dtype = np.uint8 if self.depth == 8 else "<u2"
+        self.planes = [orientation.upright(plane_rows(plane, dtype)[:, : plane.width]) for plane in picture.planes]
+        self.height, self.width = self.planes[0].shape
+
+    @classmethod
+    def of(cls, frame: Frame) -> "DrawableFrame":
+        height, width = frame.stored.shape[:2]
+        is_even = not (width % 2 or height % 2)  # encoders can't subsample the chroma of an odd size
+        if isinstance(frame.stored, Yuv):
+            return cls(_copied(frame.stored, is_even), frame.orientation, frame.time)
+        picture = reformat(
+            av.VideoFrame.from_ndarray(np.ascontiguousarray(frame.stored), "rgb24"),
+            format="yuv420p" if is_even else "yuv444p",
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
+        )
+        return cls(picture, frame.orientation, frame.time)
+
+    def blank(self, width: int, height: int) -> "DrawableFrame":
+        """The same moment and colours in another size, with its pixels not yet set."""
+        size = (height, width) if self.orientation.transpose else (width, height)
+        picture = av.VideoFrame(*size, self.picture.format.name)
+        picture.colorspace, picture.color_range = self.picture.colorspace, self.picture.color_range
+        return DrawableFrame(picture, self.orientation, self.time)
+
+    def windows(self, box: Box) -> Iterator[NDArray[Any]]:
+        """Each plane's samples that the box touches. There are none if it is off the frame."""
+        left, top, right, bottom = np.clip(box.corners, 0, (self.width, self.height) * 2).tolist()
+        if left < right and top < bottom:
+            for plane in self.planes:
+                down, across = self.steps(plane)
+                yield plane[int(top / down) : math.ceil(bottom / down), int(left / across) : math.ceil(right / across)]
+
+    def steps(self, plane: NDArray[Any]) -> tuple[int, int]:
+        """Pixels to a sample, down and across."""
+        return self.height // plane.shape[0], self.width // plane.shape[1]
+
+    def fill(self, box: Box, colour: Colour) -> None:
+        for window, value in zip(self.windows(box), self._samples(colour), strict=False):
+            window[:] = value
+
+    def paint(self, mask: NDArray[np.uint8], left: int, top: int, colour: Colour) -> None:
+        """Blends a colour in by a mask from 0 to 255. What falls off the frame is left out."""
+        rows, columns = np.nonzero(mask)
+        alpha = mask[rows, columns] / np.float32(255)
+        rows, columns = rows + top, columns + left
+        inside = (rows >= 0) & (rows < self.height) & (columns >= 0) & (columns < self.width)
+        rows, columns, alpha = rows[inside], columns[inside], alpha[inside]
+        for plane, value in zip(self.planes, self._samples(colour), strict=True):
+            down, across = self.steps(plane)
+            where = rows // down, columns // across
+            plane[where] = plane[where] * (1 - alpha) + value * alpha + 0.5
+
+    def _samples(self, colour: Colour) -> list[int]:
+        red, green, blue = (value / 255 for value in colour)
+        kr, kb = _LUMA_SHARES.get(self.picture.colorspace, _BT601_SHARES)
+        luma = kr * red + (1 - kr - kb) * green + kb * blue
+        black, luma_span, chroma_span = (0, 255, 254) if self.picture.color_range == FULL_RANGE else (16, 219, 224)
+        chroma = (128 + chroma_span * (part - luma) / (2 - 2 * share) for part, share in ((blue, kb), (red, kr)))
+        return [round(value) << (self.depth - 8) for value in (black + luma_span * luma, *chroma)]
+
+
+def _copied(source: Yuv, is_even: bool) -> av.VideoFrame:
+    """The decoder still needs its own pixels. Encoders take 8 or 10 bits, and three kinds of chroma."""
+    height, width = source.shape
+    shifts = source.chroma_shifts if is_even and source.chroma_shifts in _ENCODABLE else (0, 0)
+    picture = av.VideoFrame(width, height, _ENCODABLE[shifts] + ("10le" if source.depth > 8 else ""))
+    picture.colorspace, picture.color_range = source.matrix, source.range
+    for place, (samples, plane) in enumerate(zip(source.planes, picture.planes, strict=True)):
+        if place and shifts != source.chroma_shifts:
+            samples = samples.repeat(1 << source.chroma_shifts[0], 0).repeat(1 << source.chroma_shifts[1], 1)
+        if source.depth not in (8, 10):
+            samples = samples >> (source.depth - 10) if source.depth > 10 else samples << 1
+        plane_rows(plane, samples.dtype)[:, : plane.width] = samples[: plane.height, : plane.width]
+    return picture

@@ -1,0 +1,1 @@
+"""Whole tasks, from files to files: they join the engine to the formats."""

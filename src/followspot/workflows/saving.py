@@ -1,0 +1,74 @@
+"""Writing a run's rows as they come, and what is kept of them when it is cut short."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from followspot.engine.run import TrackingRun
+from followspot.errors import choose
+from followspot.formats import FORMATS
+from followspot.formats.base import text_file
+from followspot.formats.exporting import export
+from followspot.outputs import partial_path
+from followspot.targets import Row, State
+from followspot.video import DamagedVideoError, Progress
+
+
+@dataclass
+class RunSummary:
+    frames: int = 0
+    lost: dict[str, list[range]] = field(default_factory=dict)  # by target
+
+    def counting(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """Passes on rows in frame order."""
+        frame = None
+        for row in rows:
+            self.frames += row.frame != frame
+            frame = row.frame
+            if row.state is State.LOST:
+                spans = self.lost.setdefault(row.id, [])
+                first = spans.pop().start if spans and spans[-1].stop == frame else frame
+                spans.append(range(first, frame + 1))
+            yield row
+
+
+def save_run(
+    run: TrackingRun,
+    output: Path | None,
+    format: str = "csv",
+    *,
+    overwrite: bool = False,
+    inputs: Iterable[Path] = (),
+    progress: Progress | None = None,
+) -> RunSummary:
+    """Tracks into `output`, or to standard output if that is None. A run that is cut short leaves `output.partial`.
+
+    Those rows become `output` where no more can ever come: on Ctrl-C for a live source, which is how its run ends, and
+    for a damaged video unless that would replace an older file. Any other Ctrl-C gets a note that says where they are.
+    """
+    summary, inputs = RunSummary(), [*inputs, *run.video.files]
+    rows = summary.counting(run.rows(progress))
+    if (write_rows := choose("format", format, FORMATS).write_rows) is None:
+        try:
+            export(rows, output, format, video=run.video, overwrite=overwrite, inputs=inputs)
+        except DamagedVideoError as error:
+            raise DamagedVideoError(f"{error}; to keep the rows up to there, stop there or write a CSV") from None
+        return summary
+    try:
+        with text_file(output, overwrite, inputs, keep_partial=True) if output else nullcontext(sys.stdout) as file:
+            write_rows(rows, file)
+    except DamagedVideoError as error:
+        if output is None:
+            raise
+        kept = partial_path(output) if output.exists() else partial_path(output).replace(output)
+        raise DamagedVideoError(f"{error}; the rows for {summary.frames} frames are in {kept}") from None
+    except KeyboardInterrupt as stop:
+        if run.video.rewinds or not summary.frames:
+            if output and summary.frames:
+                stop.add_note(f"Stopped; the rows for {summary.frames} frames are in {partial_path(output)}")
+            raise
+        if output:
+            partial_path(output).replace(output)
+    return summary

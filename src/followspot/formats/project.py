@@ -2,7 +2,9 @@
 
 import json
 import os
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -14,9 +16,11 @@ from followspot.fingerprints import fingerprint
 from followspot.outputs import replacing
 from followspot.targets import MAX_FRAME, STATES, Row, State, Target, Track, Tracks, check_targets, gaps, united, within
 from followspot.video import Video, open_video
+from followspot.video.identity import content_of
 
 NAME, VERSION = "followspot-project", 1
 SUFFIX = ".followspot.json"
+_HEAD = 2**14  # bytes in which a saved project has said all about its video
 
 _Whole = Annotated[int, msgspec.Meta(ge=0, le=MAX_FRAME)]
 _Span = tuple[_Whole, _Whole]  # first and last
@@ -34,6 +38,8 @@ class _StoredTarget(msgspec.Struct):
     absent: list[_Span] = []
     unfinished: list[_Span] = []
     rows: list[tuple[_Whole, _Number, _Number, _Number, _Number, _Number, float, State]] = []
+    colour: _Whole | None = None
+    named: bool = False
 
 
 class _StoredVideo(msgspec.Struct):
@@ -42,12 +48,22 @@ class _StoredVideo(msgspec.Struct):
     height: _Whole
     frames: _Whole
     fps: float | None = None
+    content: str | None = None
 
 
 class _StoredProject(msgspec.Struct):
     video: _StoredVideo
     targets: list[_StoredTarget]
     tracker: str = "spot"
+
+
+@dataclass(frozen=True)
+class Details:
+    """What the page keeps of a target beyond what tracking needs."""
+
+    colour: int | None = None  # a place in the page's palette
+    is_named: bool = False  # by the user, who may well choose a number
+    absences: tuple[range, ...] = ()  # as they were marked, so that ending one leaves those that it overlaps
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -58,19 +74,35 @@ class Project(Tracks):
     width: int
     height: int
     frames: int
+    content: str | None = None  # `content_of` its video
+    details: Mapping[str, Details] = field(default_factory=dict)  # by name
 
     def open_video(self, *, fps: float | None = None, threads: int | None = None) -> Video:
         video = open_video(self.video, fps=self.fps if fps is None else fps, threads=threads)
-        with naming("the project belongs to another video"):
-            self.check_belongs_to(video)
+        self.check_belongs_to(video)
         return video
 
+    def has_size_of(self, video: Video) -> bool:
+        return (self.width, self.height, self.frames) == (video.width, video.height, video.count)
+
     def check_belongs_to(self, video: Video) -> None:
-        if (self.width, self.height, self.frames) != (video.width, video.height, video.count):
-            raise InputError(
-                f"it was made for {self.frames} frames of {self.width}x{self.height}, "
-                f"but {video.name} has {video.count} of {video.width}x{video.height}"
-            )
+        with naming("the project belongs to another video"):
+            if not self.has_size_of(video):
+                raise InputError(
+                    f"it was made for {self.frames} frames of {self.width}x{self.height}, "
+                    f"but {video.name} has {video.count} of {video.width}x{video.height}"
+                )
+            if self.content and self.content != content_of(video):
+                raise InputError(
+                    f"{video.name} has changed since; open that video in followspot ui, which offers the old boxes"
+                )
+
+
+def content_named_in(path: Path) -> str | None:
+    """A project's `content`, without reading its rows."""
+    with path.open("rb") as file:
+        match = re.search(rb'"content"\s*:\s*"(\w+)"', file.read(_HEAD))
+    return match[1].decode() if match else None
 
 
 def from_json(content: object, folder: Path) -> Project:
@@ -79,13 +111,17 @@ def from_json(content: object, folder: Path) -> Project:
     clip, video = stored.video, folder / stored.video.path
     if video.exists() and not (video.is_file() or video.is_dir()):
         raise InputError(f"its video {video} is not a file or a folder")
-    tracks = []
+    tracks, details = [], {}
     for entry in stored.targets:
         with naming(f"target {str(entry.name)[:40]!r}"):
-            tracks.append(_track(entry, clip.frames))
+            tracks.append(track := _track(entry, clip.frames))
+        absences = tuple(range(first, min(last + 1, clip.frames)) for first, last in entry.absent)
+        details[track.name] = Details(entry.colour, entry.named or not track.name.isdecimal(), absences)
     check_targets(track.target for track in tracks)
     size = {"width": clip.width, "height": clip.height, "frames": clip.frames}
-    return Project(tracks, video=video, fps=clip.fps, tracker=stored.tracker, **size)
+    return Project(
+        tracks, video=video, fps=clip.fps, tracker=stored.tracker, content=clip.content, details=details, **size
+    )
 
 
 def _track(entry: _StoredTarget, count: int) -> Track:
@@ -123,15 +159,22 @@ class ProjectFile:
         self._seen = self._signature()
         self._encoded: dict[str, msgspec.Raw] = {}  # rows take long to spell, and an edit changes one target's
 
+    @property
+    def is_changed_elsewhere(self) -> bool:
+        return self._signature() != self._seen
+
     def save(self, project: Project) -> None:
-        if self._signature() not in (self._seen, None):
+        if self.is_changed_elsewhere and self.path.exists():
             raise InputError(f"another program has changed {self.path}; open it again to go on")
-        tracks = {fingerprint(track): track for track in project.tracks}
-        self._encoded = {key: self._encoded.get(key) or _encode(track) for key, track in tracks.items()}
+        entries = [(track, project.details.get(track.name, Details())) for track in project.tracks]
+        known = {fingerprint(*entry): entry for entry in entries}
+        self._encoded = {key: self._encoded.get(key) or _encode(*entry) for key, entry in known.items()}
         video, folder = project.video.absolute(), self.path.absolute().parent
         path = (video.relative_to(folder) if video.is_relative_to(folder) else video).as_posix()
         size = {"width": project.width, "height": project.height, "frames": project.frames}
-        clip = {"path": msgspec.Raw(json.dumps(path)), **size, "fps": project.fps}  # a path may not be valid Unicode
+        content = {"content": project.content} if project.content else {}
+        # A path may not be valid Unicode.
+        clip = {"path": msgspec.Raw(json.dumps(path)), **size, "fps": project.fps, **content}
         head = {"format": NAME, "version": VERSION, "video": clip, "tracker": project.tracker}
         with replacing(self.path) as partial, partial.open("wb") as file:
             file.write(msgspec.json.encode({**head, "targets": [*self._encoded.values()]}))
@@ -146,14 +189,17 @@ class ProjectFile:
         return status.st_ino, status.st_mtime_ns, status.st_size
 
 
-def _encode(track: Track) -> msgspec.Raw:
+def _encode(track: Track, details: Details) -> msgspec.Raw:
     """With a row a line, so that it can be edited by hand. NaN becomes null."""
     columns = [column.tolist() for column in (track.frames, track.times, *track.boxes.T, track.confidences)]
     rows = list(zip(*columns, map(STATES.__getitem__, track.state_codes.tolist()), strict=True))
+    absences = details.absences if united(details.absences) == track.target.absent else track.target.absent
     entry = {
         "name": track.name,
+        **({"named": True} if details.is_named and track.name.isdecimal() else {}),
+        **({} if details.colour is None else {"colour": details.colour}),
         "boxes": [_StoredBox(*given) for given in track.target.boxes.items()],
-        "absent": [(span[0], span[-1]) for span in track.target.absent],
+        "absent": [(span[0], span[-1]) for span in absences],
         "unfinished": [(span[0], span[-1]) for span in track.unfinished],
         "rows": msgspec.Raw(msgspec.json.encode(rows).replace(b"[", b"\n[") + b"\n"),
     }

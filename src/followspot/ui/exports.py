@@ -1,11 +1,16 @@
 """An export or a render, written in the background by the functions that the commands use."""
 
 import io
+import re
 import secrets
 import threading
 import zipfile
+from collections.abc import Callable
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from followspot.effects import EFFECTS, render
 from followspot.effects.base import Settings
@@ -16,6 +21,8 @@ from followspot.formats.exporting import export
 from followspot.targets import Tracks, describe_spans
 from followspot.ui.open_project import OpenProject
 from followspot.ui.places import free_path
+from followspot.ui.scratch import scratch_folder
+from followspot.ui.setups import Setup
 from followspot.video import CONTAINERS, DamagedVideoError
 
 CATALOGUE: dict[str, dict[str, Any]] = {
@@ -29,6 +36,35 @@ CATALOGUE: dict[str, dict[str, Any]] = {
     }
     for name, effect in EFFECTS.items()
 }
+_SHOW_NO_NAMES = {"blur", "pixelate", "crop"}  # so renaming a target does not outdate them
+_MOST_NAMED = 3  # targets in a file's name
+_LONGEST_STEM = 200  # bytes, which leaves room for a number and a suffix
+
+
+class Order(msgspec.Struct):
+    """It names the targets to leave out, so that one which the page has not yet heard of is never left unblurred."""
+
+    kind: str
+    suffix: str
+    options: dict[str, Any] = {}
+    without: list[int] = []
+    only: int | None = None  # for the kinds that take one target
+    as_is: bool = False  # stops tracking, and accepts the frames that are tracked so far
+
+    @classmethod
+    def from_page(cls, content: object) -> "Order":
+        try:
+            order = msgspec.convert(content, cls)
+        except msgspec.ValidationError as error:
+            raise InputError(f"that command is malformed: {error}") from None
+        entry = choose("export", order.kind, CATALOGUE)
+        choose("file type", order.suffix, dict.fromkeys(entry["suffixes"]))
+        for option in order.options:
+            choose("option", option, entry["options"])
+        return order
+
+    def keys_in(self, setup: Setup) -> list[int]:
+        return [key for key in setup.targets if key not in self.without and self.only in (None, key)]
 
 
 class _CancelledError(Exception):
@@ -36,31 +72,46 @@ class _CancelledError(Exception):
 
 
 class BackgroundExport:
-    """Waits for tracking to end, unless `as_is` stops it and accepts the frames that are tracked so far."""
+    """It waits for its targets to be tracked, and holds them as they are then. `on_end` is called however it ends."""
 
-    def __init__(
-        self, project: OpenProject, kind: str, suffix: str, targets: list[str], options: dict[str, Any], as_is: bool
-    ) -> None:
-        entry = choose("export", kind, CATALOGUE)
-        choose("file type", suffix, dict.fromkeys(entry["suffixes"]))
-        for option in options:
-            choose("option", option, entry["options"])
-        if not targets:
-            raise InputError("choose at least one target")
-        assert project.video.path
-        stem = project.video.path.stem + ("" if kind == "csv" else f"-{kind}")
-        self.path = free_path(project.file.path.parent, stem, suffix)
+    def __init__(self, project: OpenProject, order: Order, on_end: Callable[[], None]) -> None:
+        self.project, self._order, self._on_end = project, order, on_end
         self.id, self.status, self.share, self.notes = secrets.token_hex(4), "waiting", 0.0, list[str]()
+        self.path: Path | None = None
+        self._taken: tuple[Setup, object] | None = None  # the setup that is written, and its `_basis`
         self._cancelled = threading.Event()
-        if as_is:
+        if order.as_is:
             project.stop()
         else:
             project.tracking.resume()
-        self._thread = threading.Thread(target=self._run, args=[project, kind, targets, options, as_is])
+        self._thread = threading.Thread(target=self._run)
         self._thread.start()
 
+    @property
+    def is_busy(self) -> bool:
+        return self.status in ("waiting", "writing")
+
+    @property
+    def is_outdated(self) -> bool:
+        """The same order would now give another file."""
+        return bool(self._taken and self._taken[1] != self._basis())
+
     def describe(self) -> dict[str, Any]:
-        return {"id": self.id, "status": self.status, "share": self.share, "path": str(self.path), "notes": self.notes}
+        status, setup = self.status, self._taken[0] if self._taken else self.project.setup
+        held = self._order.keys_in(setup)
+        return {
+            "id": self.id,
+            "project": self.project.id,
+            "clip": Path(self.project.video.name).name,
+            "order": msgspec.structs.asdict(self._order),
+            "holds": [setup.label(key) for key in held],
+            "leavesOut": [label for label in self._labels_but(held) if self._order.only is None],
+            "status": "gone" if status == "done" and self.path and not self.path.exists() else status,
+            "isOutdated": self.is_outdated,
+            "share": self.share,
+            "path": self.path and str(self.path),
+            "notes": self.notes[:],
+        }
 
     def cancel(self) -> None:
         self._cancelled.set()
@@ -68,40 +119,99 @@ class BackgroundExport:
 
     def zipped(self) -> bytes:
         """A folder, which a browser can't download as it is."""
+        assert self.path
         with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
             for file in sorted(self.path.iterdir()):
                 archive.write(file, f"{self.path.name}/{file.name}")
         return buffer.getvalue()
 
-    def _run(self, project: OpenProject, kind: str, targets: list[str], options: dict[str, Any], as_is: bool) -> None:
+    def _labels_but(self, keys: list[int]) -> list[str]:
+        setup = self.project.setup
+        return [setup.label(key) for key in setup.targets if key not in keys]
+
+    def _basis(self) -> object:
+        """All that the file depends on. Finished rows follow from a target and the tracker."""
+        with self.project.lock:
+            setup, shows_names = self.project.setup, self._order.kind not in _SHOW_NO_NAMES
+            return setup.tracker, [
+                (
+                    shows_names and setup.targets[key].name,
+                    setup.targets[key].boxes,
+                    setup.targets[key].absent,
+                    [part.last_change for part in self.project.unfinished_parts(key)],
+                )
+                for key in self._order.keys_in(setup)
+            ]
+
+    def _run(self) -> None:
         try:
-            while project.tracking.is_running and not as_is:
-                self._note(project.tracking.progress()[0], 1)
-                self._cancelled.wait(0.05)
+            setup, tracks = self._wait_for_tracks()
             self.status, self.share = "writing", 0
-            chosen = project.snapshot().named(targets).tracks
-            for track in chosen:
-                if track.unfinished and not as_is:
-                    raise InputError("tracking stopped before the end; resume it, or export what is tracked so far")
-                if track.unfinished:
-                    self.notes.append(
-                        f"{track.name!r} is not fully tracked on frames {describe_spans(track.unfinished)}"
-                    )
-            tracks = Tracks([replace(track, unfinished=()) for track in chosen])
-            if kind in FORMATS:
-                export(tracks, self.path, kind, video=project.video, **options)
-            else:
-                with project.tracking.making_room(), project.frames.making_room():
-                    unsure = render(project.video, tracks, self.path, kind, progress=self._note, **options)
-                outcome = "it may be in view" if options.get("when_lost") == "box" else "the whole picture is hidden"
-                for name, spans in unsure.items():
-                    self.notes.append(f"{name!r} is not found on frames {describe_spans(spans, 8)}, so {outcome} there")
+            self._write(setup, tracks)
             self.status = "done"
         except _CancelledError:
             self.status = "cancelled"
         except Exception as error:  # or the page would wait for ever
-            is_kept = isinstance(error, DamagedVideoError) and self.path.exists()  # the frames up to the damage
-            self.notes, self.status = [describe_and_log(error)], "done" if is_kept else "failed"
+            self.notes, self.status = [describe_and_log(error)], "failed"
+        self._on_end()
+
+    def _wait_for_tracks(self) -> tuple[Setup, Tracks]:
+        project, order = self.project, self._order
+        while True:
+            with project.lock:
+                if not (keys := order.keys_in(setup := project.setup)):
+                    raise InputError("its targets have been removed")
+                if order.as_is or not project.tracking.is_running or not any(map(project.unfinished_parts, keys)):
+                    chosen = project.snapshot().named([setup.targets[key].name for key in keys]).tracks
+                    self._taken = setup, self._basis()
+                    break
+            self._note(project.tracking.progress()[0], 1)
+            self._cancelled.wait(0.05)
+        for key, track in zip(keys, chosen, strict=True):
+            if track.unfinished and not order.as_is:
+                raise InputError("tracking stopped before the end; resume it, or export what is tracked so far")
+            if track.unfinished:
+                spans = describe_spans(track.unfinished)
+                self.notes.append(f"“{setup.label(key)}” is not fully tracked on frames {spans}")
+        return setup, Tracks([replace(track, unfinished=()) for track in chosen])
+
+    def _write(self, setup: Setup, tracks: Tracks) -> None:
+        project, order = self.project, self._order
+        folder, stem = project.file.path.parent, self._stem(setup)
+        with scratch_folder(folder) as scratch:
+            path, damage = scratch / f"{stem}{order.suffix}", None
+            try:
+                if order.kind in FORMATS:
+                    export(tracks, path, order.kind, video=project.video, **order.options)
+                else:
+                    self._warn_of_unsure(setup, tracks)
+                    with project.tracking.making_room(), project.frames.making_room():
+                        render(project.video, tracks, path, order.kind, progress=self._note, **order.options)
+            except DamagedVideoError as error:
+                if not path.exists():
+                    raise
+                damage = error  # the frames up to there are kept
+            self.path = path.rename(free_path(folder, stem, order.suffix))
+        if damage:
+            self.notes.append(str(damage).replace(str(path), "the export"))
+
+    def _warn_of_unsure(self, setup: Setup, tracks: Tracks) -> None:
+        """Asked before the render, which does not return them if the clip is cut short."""
+        settings, labels = Settings(**self._order.options), {t.name: setup.label(k) for k, t in setup.targets.items()}
+        outcome = "it may be in view" if settings.when_lost == "box" else "the whole picture is hidden"
+        if effect := EFFECTS[self._order.kind]:
+            for name, spans in effect(self.project.video, tracks, settings).unsure.items():
+                self.notes.append(
+                    f"“{labels[name]}” is not found on frames {describe_spans(spans, 8)}, so {outcome} there"
+                )
+
+    def _stem(self, setup: Setup) -> str:
+        """Such as `clip-cat+dog-blur`."""
+        names = [re.sub(r"\W+", "-", setup.label(key))[:30].strip("-") for key in self._order.keys_in(setup)]
+        held = "+".join(filter(None, names)) if len(names) <= _MOST_NAMED else f"{len(names)}-targets"
+        kind = "" if self._order.suffix == f".{self._order.kind}" else self._order.kind
+        stem = "-".join(filter(None, [Path(self.project.video.name).stem, held, kind]))
+        return stem.encode(errors="ignore")[:_LONGEST_STEM].decode(errors="ignore")
 
     def _note(self, done: float, total: int | None) -> None:
         if self._cancelled.is_set():

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from followspot.boxes import Box
-from followspot.crops import Picture
+from followspot.crops import Picture, crop
 from followspot.errors import InputError
 from followspot.video import Frame, Frames, Video
 
@@ -22,14 +22,17 @@ _LEAD = 8  # a jump keeps this many earlier frames, most of which had to be deco
 _QUICK_PIXELS = 20 * 1920 * 1088  # what can be decoded without the hand on the timeline noticing
 _GLIMPSE_SIZE = 288, 162
 _BAND = 128  # rows
+_IDLE = 3  # seconds
+_CROP_SIDE = 144
+_CROP_REACH = 1.3  # a crop's side over the box's longer one
 
 
 class FrameCache:
     """Keeps the frames around the last one asked for, so that a step either way needs no seek."""
 
-    def __init__(self, video: Video) -> None:
+    def __init__(self, video: Video, room: int | None = None) -> None:
         self._video = video
-        self._room = min(max(_KEPT_PIXELS // (video.width * video.height), _LEAST_KEPT), _MOST_KEPT)
+        self._room = room or min(max(_KEPT_PIXELS // (video.width * video.height), _LEAST_KEPT), _MOST_KEPT)
         self._kept: dict[int, Frame] = {}
         self._keeping = threading.Lock()
         self._reading = threading.Lock()
@@ -87,14 +90,15 @@ class FrameCache:
         return index - self._next <= _SEEK_COST or index - self._next <= (index - self._video.key_before(index)) // 2
 
     def _read_to(self, index: int) -> Frame:
+        lead = min(_LEAD, self._room - 1)
         if self._reader is None or not self._can_walk_to(index):
             if self._reader:
                 self._reader.close()
             # The first frame is shown before the file is indexed.
-            self._reader = self._video.frames(max(index - _LEAD, self._video.key_before(index)) if index else 0)
+            self._reader = self._video.frames(max(index - lead, self._video.key_before(index)) if index else 0)
         reader, self._reader = self._reader, None  # one that fails is not used again
         for frame in reader:
-            if index - frame.index <= _LEAD:
+            if index - frame.index <= lead:
                 self._keep(frame)
             if frame.index == index:
                 self._reader, self._next = reader, index + 1
@@ -115,6 +119,25 @@ class FrameCache:
             self._kept[frame.index] = frame
             while len(self._kept) > self._room:
                 del self._kept[max(self._kept, key=lambda index: abs(index - self._place))]
+
+
+class SideReader:
+    """Reads frames away from the user's place. It holds a decoder, and so memory, only while it is in use."""
+
+    def __init__(self, video: Video) -> None:
+        self._frames = FrameCache(video, room=1)
+        self._closing: threading.Timer | None = None
+        self._lock = threading.Lock()
+
+    def frame(self, index: int) -> Frame:
+        with self._lock:
+            if self._closing:
+                self._closing.cancel()
+            frame = self._frames.frame(index)
+            self._closing = threading.Timer(_IDLE, self._frames.close)
+            self._closing.daemon = True
+            self._closing.start()
+            return frame
 
 
 def exact(frame: Frame) -> bytes:
@@ -148,6 +171,17 @@ def glimpse(picture: Picture, box: Box) -> bytes:
     corners = (np.subtract(box.corners, (left, top) * 2) / step).tolist()
     ImageDraw.Draw(image).rectangle(corners, outline="white", width=2)
     return _encoded(image, "JPEG", quality=85)
+
+
+def close_up(picture: Picture, box: Box, pixel_aspect: float) -> bytes:
+    """A square around a box, dimmed outside it, so that a box that is off shows even when it is small."""
+    side = _CROP_REACH * max(box.w * pixel_aspect, box.h)
+    region = Box.around(*box.centre, side / pixel_aspect, side)
+    pixels = crop(picture, region, _CROP_SIDE, _CROP_SIDE, outside=0)
+    across, down = (round(_CROP_SIDE * (1 - share) / 2) for share in (box.w / region.w, box.h / region.h))
+    shown = pixels // 2
+    shown[down:-down, across:-across] = pixels[down:-down, across:-across]
+    return _encoded(Image.fromarray(shown), "JPEG", quality=85)
 
 
 def _encoded(image: Image.Image, format: str, **options: int) -> bytes:

@@ -1,23 +1,37 @@
 """Where clips are found, and where the page puts what it makes. It never replaces a file of the user's."""
 
-import filecmp
 import hashlib
 import os
-from collections.abc import Iterator
+import re
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from followspot.demo import write_demo_clip
 from followspot.formats.project import SUFFIX
 
 _VIDEO_SUFFIXES = {".avi", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".ts", ".webm", ".wmv"}
-_MOST_LISTED = 6
+_QUOTES = "\"'\u2018\u2019\u201c\u201d"
 
 
 def own_folder() -> Path:
     """For clips that a browser hands over without their path, and for projects of clips in read-only folders."""
     return Path.home() / "followspot-projects"
+
+
+def as_path(text: str) -> Path:
+    """A path as file managers and terminals copy it: maybe in quotes, with escaped spaces, or as a `file:` address."""
+    bare = text.strip().strip(_QUOTES)
+    if bare.lower().startswith("file:"):
+        address = urlsplit(bare, allow_fragments=False)
+        bare = url2pathname(
+            address.path if address.netloc in ("", "localhost") else f"//{address.netloc}{address.path}"
+        )
+    readings = text, bare, re.sub(r"\\(.)", r"\1", bare)
+    chosen = next((each for each in readings if os.path.lexists(os.path.expanduser(each))), bare)  # noqa: PTH111
+    return Path(os.path.abspath(os.path.expanduser(chosen)))  # noqa: PTH100, PTH111 (no links followed, no errors)
 
 
 def project_for(video: Path) -> Path:
@@ -31,17 +45,8 @@ def project_for(video: Path) -> Path:
 
 
 def free_path(folder: Path, stem: str, suffix: str) -> Path:
-    return next(path for path in _numbered(folder, stem, suffix) if not os.path.lexists(path))
-
-
-def keep_upload(upload: Path, name: str) -> Path:
-    """The same clip handed over again is the same file, so the work on it goes on."""
-    for path in _numbered(own_folder(), Path(name).stem, Path(name).suffix):
-        if not path.exists():
-            return upload.rename(path)
-        if filecmp.cmp(upload, path, shallow=False):
-            return path
-    raise AssertionError("there is always another number")
+    paths = (folder / f"{stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
+    return next(path for path in paths if not os.path.lexists(path))
 
 
 def demo_clip() -> Path:
@@ -51,16 +56,12 @@ def demo_clip() -> Path:
     return clip
 
 
-def suggestions() -> list[Path]:
-    """The newest videos in the folder that the command was started in, and among those handed over before."""
+def videos_at_hand() -> list[Path]:
+    """Those in the folder that the command was started in and those handed over before, newest first."""
     times = {}
     for folder in Path(), own_folder():
         with suppress(OSError):
             for file in folder.absolute().iterdir():
                 if file.suffix.lower() in _VIDEO_SUFFIXES and file.name[0] != "." and file.is_file():
                     times[file] = file.stat().st_mtime
-    return sorted(times, key=lambda file: -times[file])[:_MOST_LISTED]
-
-
-def _numbered(folder: Path, stem: str, suffix: str) -> Iterator[Path]:
-    return (folder / f"{stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
+    return sorted(times, key=lambda file: -times[file])

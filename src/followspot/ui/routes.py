@@ -2,7 +2,6 @@
 
 import json
 import mimetypes
-import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -15,13 +14,14 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from followspot.effects.boxes import PALETTE
 from followspot.errors import FollowspotError, InputError, describe_and_log
 from followspot.trackers import TRACKERS
-from followspot.ui import pictures, places
+from followspot.ui import finding, pictures, places
 from followspot.ui.commands import obey
 from followspot.ui.exports import CATALOGUE
+from followspot.ui.scratch import scratch_folder
 from followspot.ui.state import ServerState
+from followspot.ui.strips import UNSURE
 from followspot.video import open_video
 
 # Windows would look these up in its registry, which often gets JavaScript wrong.
@@ -44,6 +44,7 @@ def make_app(state: ServerState) -> Starlette:
             Route("/api/upload", _upload, methods=["POST"]),
             Route("/api/first-frame", _first_frame),
             Route("/api/{project}/frames/{index:int}", _frame),
+            Route("/api/{project}/crops/{target:int}/{start:int}/{stop:int}", _crop),
             Route("/api/{project}/glimpse", _glimpse),
             Route("/api/exports/{export}", _download),
             Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
@@ -76,9 +77,9 @@ def _about(_request: Request) -> Response:
         {
             "trackers": list(TRACKERS),
             "exports": CATALOGUE,
-            "palette": PALETTE,
+            "unsure": UNSURE,
             "folder": str(places.own_folder()),
-            "suggestions": [{"name": path.name, "path": str(path)} for path in places.suggestions()],
+            "suggestions": [{"name": path.name, "path": str(path)} for path in finding.suggestions()],
         }
     )
 
@@ -88,14 +89,25 @@ def _state(request: Request) -> Response:
 
 
 def _frame(request: Request) -> Response:
-    frames = request.app.state.server.current(request.path_params["project"]).frames
-    index = request.path_params["index"]
+    project = request.app.state.server.current(request.path_params["project"])
+    frames, index = project.frames, request.path_params["index"]
+    if _number(request, "aside", 0):
+        return Response(pictures.exact(project.side_reader.frame(index)), 200, {"Frame": str(index)}, "image/bmp")
     frame = frames.frame(frames.within_reach(index) if _number(request, "scrubbing", 0) else index)
     headers = {"Frame": str(frame.index)}
     if width := _number(request, "width", 0):
         return Response(pictures.quick(frame, width), headers=headers, media_type="image/jpeg")
     frames.expect_steps_back(frame.index)
     return Response(pictures.exact(frame), headers=headers, media_type="image/bmp")
+
+
+def _crop(request: Request) -> Response:
+    named = request.path_params
+    project = request.app.state.server.current(named["project"])
+    if found := project.strips.crop_for(project.rows_between(named["target"], named["start"], named["stop"])):
+        row, crop = found
+        return Response(crop, 200, {"Frame": str(row.frame), "Box": json.dumps(row.box)}, "image/jpeg")
+    return Response(status_code=204)
 
 
 def _first_frame(request: Request) -> Response:
@@ -113,6 +125,8 @@ def _download(request: Request) -> Response:
     export = request.app.state.server.export
     if not export or export.id != request.path_params["export"] or export.status != "done" or not export.path.exists():
         return Response(status_code=404)
+    if export.is_outdated:  # a page may not have heard of the edit yet
+        return Response(status_code=410)
     if export.path.is_dir():
         disposition = f"attachment; filename*=utf-8''{quote(export.path.name)}.zip"
         return Response(export.zipped(), headers={"Content-Disposition": disposition}, media_type="application/zip")
@@ -124,18 +138,19 @@ async def _upload(request: Request) -> Response:
     if name.lower().endswith(".json"):
         raise InputError("a project finds its video by its own place, so paste its path instead")
     places.own_folder().mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(".partial", dir=places.own_folder()) as scratch:
-        upload = Path(scratch, name)
+    with scratch_folder(places.own_folder()) as scratch:
+        upload = scratch / name
         try:
             with upload.open("wb") as file:
                 async for chunk in request.stream():
                     file.write(chunk)
-            await run_in_threadpool(open_video, upload)
+            video = await run_in_threadpool(open_video, upload)
         except ClientDisconnect:
             return Response(status_code=400)
         except InputError as error:
-            raise InputError(str(error).replace(str(upload), name)) from None
-        kept = await run_in_threadpool(places.keep_upload, upload, name)
+            raise InputError(str(error).replace(str(upload), f"“{name}”")) from None
+        kept = await run_in_threadpool(finding.original_of, video)
+        kept = kept or upload.rename(places.free_path(places.own_folder(), upload.stem, upload.suffix))
     await run_in_threadpool(request.app.state.server.open, str(kept))
     return _json({})
 
@@ -148,5 +163,4 @@ async def _command(request: Request) -> Response:
         name, identity = str(details.pop("do")), details.pop("project", "")
     except (ValueError, TypeError, KeyError):
         raise InputError("a command is a JSON object with the field 'do'") from None
-    await run_in_threadpool(obey, request.app.state.server, identity, name, details)
-    return _json({})
+    return _json(await run_in_threadpool(obey, request.app.state.server, identity, name, details))

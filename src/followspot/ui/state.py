@@ -1,20 +1,18 @@
 """Which clip is open. A new one takes its place only when it has proved readable."""
 
-import os
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from followspot.errors import InputError, describe_and_log, naming
-from followspot.formats.project import Project, ProjectFile
+from followspot.errors import InputError, describe_and_log
 from followspot.formats.sources import read_project
-from followspot.ui.exports import BackgroundExport
+from followspot.ui.exports import BackgroundExport, Order
+from followspot.ui.finding import Work, find_work, remember
 from followspot.ui.open_project import OpenProject
 from followspot.ui.pictures import FrameCache
-from followspot.ui.places import project_for
-from followspot.video import IMAGE_SUFFIXES, Video, is_live, open_video
+from followspot.ui.places import as_path
+from followspot.video import ImageSequence, Video, is_live, open_video
 
 _QUICK_OPENING = 0.6  # seconds that opening may take before the page is shown the first frame alone
 
@@ -32,24 +30,18 @@ class ServerState:
     def __init__(self) -> None:
         self.project: OpenProject | None = None
         self.opening: Opening | None = None
-        self.export: BackgroundExport | None = None
+        self.export: BackgroundExport | None = None  # the last one, which may outlast its clip's turn
         self._lock = threading.Lock()
 
     def open(self, name: str, fps: float | None = None) -> None:
         """`name` is a video, a folder of images or a project file."""
-        if is_live(name):
+        path = as_path(name)
+        if is_live(name.strip(" \"'")) or is_live(str(path)):
             raise InputError("the page has to go back and forth in a clip; record a camera or a stream to a file first")
-        path = Path(os.path.abspath(os.path.expanduser(name)))  # noqa: PTH100, PTH111 (no links followed, no errors)
-        file = ProjectFile(path)
-        if saved := read_project(path):
-            video = open_video(saved.video, fps=fps or saved.fps)
-        else:
-            video, file = open_video(path, fps=fps), ProjectFile(project_for(path))
-            saved = read_project(file.path) if file.path.exists() else None
-            if saved and saved.fps and not fps and (path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES):
-                video = open_video(path, fps=saved.fps)
+        saved = read_project(path)
+        video = open_video(saved.video, fps=fps or saved.fps) if saved else open_video(path, fps=fps)
         self.opening = opening = Opening(video, FrameCache(video))
-        counting = threading.Thread(target=self._finish_opening, args=[opening, file, saved], daemon=True)
+        counting = threading.Thread(target=self._finish_opening, args=[opening, path if saved else None], daemon=True)
         counting.start()
         counting.join(_QUICK_OPENING)
         if opening.failure:
@@ -61,11 +53,15 @@ class ServerState:
             raise InputError("another clip has been opened meanwhile")
         return project
 
-    def start_export(self, start: Callable[[], BackgroundExport]) -> None:
+    def start_export(self, project: OpenProject, order: Order) -> None:
         with self._lock:
-            if self.export and self.export.status in ("waiting", "writing"):
-                raise InputError("another export is being written; wait for it, or cancel it")
-            self.export = start()
+            if not order.keys_in(project.setup):
+                raise InputError("choose at least one target")
+            if self.export and self.export.is_busy:
+                if not self.export.is_outdated:
+                    raise InputError("another export is being written; wait for it, or cancel it")
+                self.export.cancel()
+            self.export = BackgroundExport(project, order, lambda: self._close_if_unused(project))
 
     def describe(self, identity: str, since: int) -> dict[str, Any]:
         opening, project, export = self.opening, self.project, self.export
@@ -79,26 +75,53 @@ class ServerState:
         if self.export:
             self.export.cancel()
         if self.project:
-            self.project.stop()
-            self.project.frames.close()
+            self.project.close()
 
-    def _finish_opening(self, opening: Opening, file: ProjectFile, saved: Project | None) -> None:
+    def _in_use(self) -> list[OpenProject]:
+        project, export = self.project, self.export
+        return [*filter(None, [project, export.project if export and export.is_busy else None])]
+
+    def _close_if_unused(self, project: OpenProject) -> None:
+        if project not in self._in_use():
+            project.close()
+
+    def _finish_opening(self, opening: Opening, named: Path | None) -> None:
         try:
             if not opening.video.count:
                 raise InputError(f"cannot read {opening.video.name}: it has no frames")
-            if saved:
-                with naming(f"{file.path} belongs to another video, so rename or remove it"):
-                    saved.check_belongs_to(opening.video)
             with self._lock:
                 if self.opening is opening:
-                    old = self.project
-                    if old and old.file.path == file.path:
-                        old.stop()  # which saves
-                        file = ProjectFile(file.path)
-                        saved = read_project(file.path) if file.path.exists() else None
-                    self.project, self.opening = OpenProject(opening.video, opening.frames, file, saved), None
+                    old, self.project = self.project, self._project_for(opening, named)
+                    if self.export and not self.export.is_busy and self.export.project is not self.project:
+                        self.export = None
+                    self.opening = None
                     if old:
-                        old.stop()
-                        old.frames.close()
+                        self._close_if_unused(old)
         except Exception as error:  # or the page would wait for ever
             opening.failure = describe_and_log(error)
+
+    def _project_for(self, opening: Opening, named: Path | None) -> OpenProject:
+        """One that is in use goes on as it is, with its history and any export that waits for it."""
+        video, frames = opening.video, opening.frames
+        clip = video.path
+        assert clip
+        work = find_work(video, named)
+        if isinstance(video, ImageSequence) and not video.fps and work.saved and work.saved.fps:
+            video = open_video(clip, fps=work.saved.fps)
+            frames = FrameCache(video)
+        for project in self._in_use():
+            if project.file.path.resolve() == work.file.path.resolve():
+                if _is_unchanged(project, video, work):
+                    frames.close()
+                    project.tracking.resume()
+                    return project
+                project.stop()  # which saves
+                work = find_work(video, named)
+        remember(clip, work)
+        return OpenProject(video, frames, work)
+
+
+def _is_unchanged(project: OpenProject, video: Video, work: Work) -> bool:
+    with project.lock:
+        is_same_clip = (project.video.path, project.video.fps) == (video.path, video.fps)
+        return is_same_clip and project.work.content == work.content and not project.file.is_changed_elsewhere

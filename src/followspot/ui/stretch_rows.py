@@ -53,3 +53,7 @@ class StretchRows:
         """The rows that changed after change number `since`."""
         with _lock:
             return self._buffer.track(self._changed > since if self.last_change > since else slice(0))
+
+    def between(self, start: int, stop: int) -> Track:
+        with _lock:
+            return self._buffer.track(slice(max(start - self.frames.start, 0), max(stop - self.frames.start, 0)))

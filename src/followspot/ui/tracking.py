@@ -10,8 +10,9 @@ from followspot.boxes import Box
 from followspot.crops import Picture
 from followspot.engine.run import TrackingRun
 from followspot.errors import describe_and_log
+from followspot.targets import Row
 from followspot.ui.stretch_rows import StretchRows
-from followspot.video import Video
+from followspot.video import Frame, Video
 
 _MOST_RUNS = 3
 _PIXELS_AT_ONCE = 3 * 1920 * 1088  # each run has a decoder, and those hold most of the memory
@@ -34,10 +35,12 @@ class _Group:
 
 
 class BackgroundTracking:
-    """`on_end` is called after each run, with a message if it failed."""
+    """`on_row` gets rows whose frame is at hand. `on_end` is called after each run, with a message if it failed."""
 
-    def __init__(self, video: Video, on_end: Callable[[str | None], None]) -> None:
-        self._video, self._on_end = video, on_end
+    def __init__(
+        self, video: Video, on_row: Callable[[Frame, Row], None], on_end: Callable[[str | None], None]
+    ) -> None:
+        self._video, self._on_row, self._on_end = video, on_row, on_end
         self._most_runs = min(_MOST_RUNS, max(1, _PIXELS_AT_ONCE // (video.width * video.height)))
         self._lock = threading.Lock()
         self._wanted: list[StretchRows] = []
@@ -126,6 +129,8 @@ class BackgroundTracking:
                 for row in updates:
                     if group.is_cancelled:
                         return
+                    if (seen := run.sweeper.last_seen) and seen[0].index == row.frame:
+                        self._on_row(seen[0], row)
                     group.members[int(row.id)].put(row)
         except Exception as error:  # or the page would wait for ever
             failure = f"tracking stopped: {describe_and_log(error)}"

@@ -40,11 +40,10 @@ export function clock(seconds, decimals) {
   return `${Math.floor(rounded / 60)}:${rest}`;
 }
 
-let toastTimer;
-export function toast(message) {
-  $("toast").textContent = message;
-  $("toast").togglePopover(true);
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => $("toast").togglePopover(false), 4000 + 50 * message.length);
+export const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+
+export function colourDot(colour) {
+  const dot = make("i", { className: "dot" });
+  dot.style.setProperty("--colour", colour);
+  return dot;
 }
-$("toast").onclick = () => $("toast").togglePopover(false);

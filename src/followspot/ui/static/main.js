@@ -1,6 +1,11 @@
-import "./actions.js";
+// Each of these modules draws its own part of the page when the model says "clip", "state" or "paint".
+import "./keys.js";
+import "./numbers.js";
+import "./panels.js";
 import "./stage.js";
 import "./timeline.js";
+import "./tracking.js";
+import "./transport.js";
 import { page } from "./model.js";
 import { refresh, request } from "./server.js";
 

@@ -2,7 +2,6 @@
 
 const STATES = ["given", "tracked", "lost", "absent"];
 const ROW = 6; // x, y, w, h, confidence, state
-const UNSURE = 0.7; // a tracked box with less confidence is worth a look
 const DOUBT_GAP = 8; // frames; doubts this close are one stretch
 
 export const page = {
@@ -13,10 +12,15 @@ export const page = {
   export: null,
   targets: [],
   selectedId: null,
+  hoveredId: null,
   frame: 0, // the one asked for
   shown: null, // {index, bitmap, isExact, asked}: the one on the screen, to which boxes and edits belong
   isPlaying: false,
+  speed: 1,
   drawing: null, // "add" or "correct", if the user has said what the next box is
+  showsCrops: true,
+  unsaved: 0, // edits that the server has not confirmed
+  isOffline: false,
 };
 
 export const events = new EventTarget();
@@ -38,6 +42,14 @@ export function select(id) {
   repaint();
 }
 
+/** Keeps what `read` gives through a reload. Returns a function that gives it back, if the project is the same. */
+export function keptInTab(name, read) {
+  const [project, value] = JSON.parse(sessionStorage.getItem(name) ?? "[]");
+  addEventListener("pagehide", () => sessionStorage.setItem(name, JSON.stringify([page.project?.id, read()])));
+  return () => (project === page.project.id ? value : undefined);
+}
+const keptSelection = keptInTab("selection", () => page.selectedId);
+
 function unpack(text) {
   const letters = atob(text);
   const bytes = new Uint8Array(letters.length);
@@ -51,22 +63,13 @@ class Target {
     this.version = 0;
   }
 
-  update({ cleared, frames, values, boxes, ...facts }, place) {
-    const colour = `rgb(${page.about.palette[place % page.about.palette.length]})`;
-    Object.assign(this, facts, { colour, boxes: new Map(boxes) });
+  update({ cleared, frames, values, boxes, ...facts }) {
+    Object.assign(this, facts, { boxes: new Map(boxes) });
     for (const [start, stop] of cleared) this.rows.fill(-1, start * ROW, stop * ROW);
     const numbers = unpack(values);
     unpack(frames).forEach((frame, at) => this.rows.set(numbers.subarray(at * ROW, (at + 1) * ROW), frame * ROW));
     if (numbers.length || cleared.length) Object.assign(this, { version: this.version + 1, knownDoubts: null });
     return this;
-  }
-
-  get isUnnamed() {
-    return /^\d+$/.test(this.name);
-  }
-
-  get label() {
-    return this.isUnnamed ? `Target ${this.name}` : this.name;
   }
 
   confidence(frame) {
@@ -76,12 +79,30 @@ class Target {
   /** One of STATES, "doubtful", or undefined where it is not tracked yet. */
   state(frame) {
     const state = STATES[this.rows[frame * ROW + 5]];
-    return state === "tracked" && this.confidence(frame) < UNSURE ? "doubtful" : state;
+    return state === "tracked" && this.confidence(frame) < page.about.unsure ? "doubtful" : state;
   }
 
   box(frame) {
     if ([undefined, "absent"].includes(this.state(frame))) return null;
     return this.boxes.get(frame) ?? [...this.rows.subarray(frame * ROW, frame * ROW + 4)];
+  }
+
+  status(frame) {
+    const words = { given: "your box", lost: "lost", absent: "absent", undefined: "not tracked" }[this.state(frame)];
+    return words ?? `${Math.round(this.confidence(frame) * 100)}% sure`;
+  }
+
+  /** Of frames `start` to `stop - 1`. The sum changes if their rows do. */
+  summary(start, stop) {
+    let [sum, hasBox, isTracked] = [0, false, true];
+    for (let at = start * ROW; at < stop * ROW; at += ROW) {
+      const state = STATES[this.rows[at + 5]];
+      isTracked &&= Boolean(state);
+      if (!state || state === "absent") continue;
+      hasBox = true;
+      for (let column = 0; column < ROW; column++) sum += this.rows[at + column] * (column + 1);
+    }
+    return { sum, hasBox, isTracked };
   }
 
   /** The [first, last] frames of each stretch in which it is unsure or lost. */
@@ -104,15 +125,24 @@ export function absorb({ project, opening, export: written }) {
     const times = unpack(project.clip.times);
     const clip = { ...project.clip, count: times.length, hasTimes: !Number.isNaN(times[0]) };
     clip.times = clip.hasTimes ? times : times.map((_, index) => index / 25);
-    Object.assign(page, { clip, targets: [], selectedId: null, shown: null, isPlaying: false, drawing: null });
+    Object.assign(page, {
+      clip,
+      targets: [],
+      selectedId: keptSelection(),
+      shown: null,
+      isPlaying: false,
+      drawing: null,
+    });
   }
   if (project) {
     const known = new Map(page.targets.map((target) => [target.id, target]));
-    page.targets = project.targets.map((facts, place) =>
-      (known.get(facts.id) ?? new Target(page.clip.count)).update(facts, place),
-    );
-    const added = page.targets.find((target) => !known.has(target.id));
-    page.selectedId = (added ?? selected() ?? page.targets.at(-1))?.id;
+    const place = Math.max(page.targets.indexOf(selected()), 0);
+    page.targets = project.targets.map((facts) => (known.get(facts.id) ?? new Target(page.clip.count)).update(facts));
+    // News from the server may be another tab's doing, so it moves the selection only if that target has gone.
+    if (!selected()) {
+      page.selectedId = (page.targets[place] ?? page.targets.at(-1))?.id;
+      if (page.drawing === "correct") page.drawing = null;
+    }
   }
   if (project?.clip) emit("clip");
   emit("state");
@@ -122,5 +152,17 @@ export function absorb({ project, opening, export: written }) {
 /** What a drag on the empty picture does: a target that is missing here is most likely being pointed out. */
 export function drawingMode() {
   if (!selected()) return "add";
-  return page.drawing ?? (["lost", "absent"].includes(selected().state(page.shown?.index)) ? "correct" : "add");
+  return (
+    page.drawing ?? (["lost", "absent", undefined].includes(selected().state(page.shown?.index)) ? "correct" : "add")
+  );
+}
+
+/** The start of the next (1) or previous (-1) doubtful stretch of any target, going round at the end. */
+export function doubtBeyond(step) {
+  const order = (frame, place) => step * (frame * page.targets.length + place);
+  const doubts = page.targets
+    .flatMap((target, place) => target.doubts.map(([frame]) => ({ target, frame, order: order(frame, place) })))
+    .sort((a, b) => a.order - b.order);
+  const now = order(page.frame, page.targets.indexOf(selected()));
+  return doubts.find((doubt) => doubt.order > now) ?? doubts[0];
 }

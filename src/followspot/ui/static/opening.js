@@ -1,11 +1,15 @@
 // Choosing a clip: by dropping it, with the system's file chooser, or by its path.
 
-import { $, icon, make, toast } from "./dom.js";
+import { $, icon, make } from "./dom.js";
+import { edit } from "./edits.js";
 import { events, page } from "./model.js";
+import { notify } from "./notices.js";
 import { attempt, command, refresh, request } from "./server.js";
+import { sentence } from "./words.js";
 
 const dialog = $("open-dialog");
 let task = null; // {text, share, cancel} while the server has not answered
+let isAwaited = true; // this tab has asked for the clip that comes next
 
 export async function showOpen() {
   $("open-problem").textContent = "";
@@ -29,10 +33,15 @@ function update() {
   const counting = page.opening && !page.opening.failure ? page.opening : null;
   if (page.opening?.failure) {
     showOpen();
-    $("open-problem").textContent = page.opening.failure;
+    $("open-problem").textContent = sentence(page.opening.failure);
+    isAwaited = false;
     attempt("cancel_opening");
   }
   if ((!page.project || counting) && !dialog.open) showOpen();
+  if (isAwaited && page.project && !task && !page.opening) {
+    isAwaited = false;
+    dialog.close(); // the clip may be the one that was open, which is no news
+  }
   $("choices").hidden = Boolean(task || counting);
   $("busy").hidden = !(task || counting);
   $("busy-text").textContent = counting ? `Counting the frames of ${counting.name}…` : task?.text;
@@ -46,15 +55,31 @@ function update() {
 async function perform(text, start) {
   if (task) return;
   showOpen();
-  task = { text };
+  [task, isAwaited] = [{ text }, true];
   update();
-  await start().catch((error) => ($("open-problem").textContent = error.message));
+  await start().catch((error) => {
+    $("open-problem").textContent = sentence(error.message);
+    isAwaited = false;
+  });
   task = null;
   update();
 }
 
-// Windows' "Copy as path" adds quotes.
-const openPath = (path) => perform("Opening…", () => command("open", { path: path.trim().replace(/^"(.*)"$/, "$1") }));
+const openPath = (path) => perform("Opening…", () => command("open", { path }));
+
+/** Says where the work on a clip came from, if that is not plain. */
+function introduce() {
+  const { name, source, stranger } = page.clip;
+  const { revision } = page.project;
+  if (!isAwaited) notify(`Another tab has opened ${name}. Your work on the last clip is saved.`, { stays: true });
+  if (source && !revision) {
+    notify(`These targets were found in ${source}, which is of the same footage.`, { revision, stays: true });
+  } else if (stranger && !revision) {
+    const actions = stranger.fits ? { "Track from its boxes": () => edit("use_old_boxes") } : {};
+    const text = `The project ${stranger.name} was made for other footage. It is kept, and this clip starts afresh.`;
+    notify(text, { actions, revision, stays: true });
+  }
+}
 
 /** A browser tells a page a file's content and never its path. Only XMLHttpRequest reports an upload's progress. */
 function upload(file) {
@@ -77,7 +102,10 @@ function upload(file) {
 }
 
 events.addEventListener("state", update);
-events.addEventListener("clip", () => document.querySelectorAll("dialog").forEach((other) => other.close()));
+events.addEventListener("clip", () => {
+  for (const other of document.querySelectorAll("dialog")) other.close();
+  introduce();
+});
 dialog.onclose = () => page.project || dialog.open || dialog.showModal();
 $("choose").onclick = () => $("file").click();
 $("file").onchange = () => {
@@ -85,7 +113,11 @@ $("file").onchange = () => {
   $("file").value = "";
 };
 $("demo").onclick = () => perform("Drawing the demo clip…", () => command("open_demo"));
-$("cancel-opening").onclick = () => (task?.cancel && !page.opening ? task.cancel() : attempt("cancel_opening"));
+$("cancel-opening").onclick = () => {
+  isAwaited = false;
+  if (task?.cancel && !page.opening) task.cancel();
+  else attempt("cancel_opening");
+};
 $("path-form").onsubmit = (event) => {
   event.preventDefault();
   openPath($("path").value);
@@ -102,6 +134,7 @@ addEventListener("drop", (event) => {
   if (!files.length) return;
   event.preventDefault();
   document.body.classList.remove("dragging");
-  if (files.length === 1 && !items[0].webkitGetAsEntry()?.isDirectory) upload(files[0]);
-  else toast("Drop one video at a time. For a folder of images, give its path in the Open window.");
+  if (files.length === 1 && !items[0].webkitGetAsEntry()?.isDirectory) return upload(files[0]);
+  showOpen();
+  $("open-problem").textContent = "Drop one video at a time. For a folder of images, give its path.";
 });

@@ -1,13 +1,19 @@
 // Which frame is on the screen. A still frame has the tracker's exact pixels; a moving one is a JPEG of them.
 
-import { $, clamp, toast } from "./dom.js";
-import { events, page, repaint } from "./model.js";
+import { $, clamp } from "./dom.js";
+import { doubtBeyond, events, keptInTab, page, repaint } from "./model.js";
+import { complain } from "./notices.js";
 import { picture } from "./server.js";
 
 const KEPT_PIXELS = 8 * 1920 * 1080;
 const MOST_SKIPPED = 4; // frames; a slow machine plays slower rather than seeking all the time
 const REST = 200; // milliseconds
+const MOST_LIKELY = 3;
+const keptFrame = keptInTab("frame", () => page.frame);
 let exact = new Map(); // promises of pictures, by frame
+let likely = new Map(); // the same, of frames that the user may jump to next
+let isLookingAhead = false;
+let aheadTimer;
 let isLoading = false;
 let isScrubbing = false;
 let restTimer;
@@ -15,12 +21,11 @@ let direction = 1;
 let playhead; // {time, at}: the clip's time, and the clock's when it was so
 
 events.addEventListener("clip", () => {
-  exact = new Map();
+  [exact, likely] = [new Map(), new Map()];
   const [firstBox] = page.targets[0]?.boxes.keys() ?? [0];
-  const [project, frame] = (sessionStorage.getItem("place") ?? "").split(" ");
-  go(project === page.project.id ? Number(frame) : firstBox);
+  go(keptFrame() ?? firstBox);
 });
-addEventListener("pagehide", () => sessionStorage.setItem("place", `${page.project?.id} ${page.frame}`));
+events.addEventListener("state", () => page.clip && expectNextDoubt());
 
 export function go(frame) {
   frame = clamp(Math.round(frame), 0, page.clip.count - 1);
@@ -47,10 +52,35 @@ export function togglePlay() {
   load();
 }
 
+/** Fetches a frame before it is asked for, unless a jump, playing or tracking needs the cores. */
+export function expect(index, delay) {
+  clearTimeout(aheadTimer);
+  aheadTimer = setTimeout(async () => {
+    if (exact.has(index) || likely.has(index) || page.project.running || page.isOffline) return;
+    if (isLoading || isLookingAhead) return expect(index, REST / 4);
+    const cache = likely;
+    if (cache.size >= MOST_LIKELY) {
+      const [[oldest, unused]] = cache;
+      cache.delete(oldest);
+      unused.then(({ bitmap }) => bitmap.close());
+    }
+    isLookingAhead = true;
+    cache.set(index, picture(`frames/${index}?aside=1`));
+    await cache.get(index).catch(() => cache.delete(index));
+    isLookingAhead = false;
+  }, delay);
+}
+
+function expectNextDoubt() {
+  const doubt = !page.project.running && doubtBeyond(1);
+  if (doubt) expect(doubt.frame, 2 * REST);
+}
+
 function exactPicture(index) {
   const cache = exact;
   if (!cache.has(index)) {
-    cache.set(index, picture(`frames/${index}`));
+    cache.set(index, likely.get(index) ?? picture(`frames/${index}`));
+    likely.delete(index);
     cache.get(index).catch(() => cache.delete(index));
   }
   if (cache.size > clamp(KEPT_PIXELS / (page.clip.width * page.clip.height), 3, 30)) {
@@ -81,7 +111,7 @@ async function show(asked, isExact) {
 async function advance() {
   const { times, count } = page.clip;
   const now = performance.now();
-  const time = playhead.time + ((now - playhead.at) / 1000) * $("speed").value;
+  const time = playhead.time + ((now - playhead.at) / 1000) * page.speed;
   const last = Math.min(page.frame + MOST_SKIPPED, count - 1);
   let frame = page.frame;
   while (frame < last && times[frame + 1] <= time) frame++;
@@ -106,11 +136,12 @@ async function load() {
     for (const next of isScrubbing ? [] : [page.frame + direction, page.frame - direction]) {
       if (next >= 0 && next < page.clip.count) exactPicture(next);
     }
+    expectNextDoubt();
   } catch (error) {
     if (clip !== page.clip) setTimeout(load);
     else {
       Object.assign(page, { frame: page.shown?.index ?? 0, isPlaying: false });
-      toast(error.message);
+      complain(error);
       repaint();
     }
   }

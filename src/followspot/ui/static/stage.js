@@ -1,19 +1,21 @@
 // The picture, with boxes and trails on it.
 
-import { $, FONT, clamp, cssColour, freshContext, setText } from "./dom.js";
-import { drafts } from "./gestures.js";
-import { events, page, repaint } from "./model.js";
-import { follow, layout, toStage } from "./view.js";
+import { drafts } from "./boxes.js";
+import { $, freshContext, setText, shortened } from "./dom.js";
+import { HANDLE, hasHandles, isDragging } from "./gestures.js";
+import { events, page, repaint, selected } from "./model.js";
+import { drawTags } from "./tags.js";
+import { follow, isFollowing, layout, toStage } from "./view.js";
 
 const TRAIL = 40; // frames
 const stage = $("stage");
-let followedFrame;
 let painted; // what the canvas shows, as painting it takes time from the tracker
 
 events.addEventListener("paint", () => {
   const { shown, clip } = page;
-  if (followedFrame !== shown?.index) follow();
-  followedFrame = shown?.index;
+  follow(isDragging());
+  $("following").hidden = !isFollowing;
+  if (isFollowing) setText($("followed"), shortened(selected().label, 30));
   const view = layout();
   const marks = shown ? marksOn(shown.index) : [];
   const scene = JSON.stringify([page.project.id, shown, view, marks, stage.clientWidth, stage.clientHeight]);
@@ -29,7 +31,9 @@ events.addEventListener("paint", () => {
   context.imageSmoothingEnabled = view.scale[1] < 3; // close up, each pixel is a square to aim at
   context.drawImage(shown.bitmap, ...area);
   for (const mark of marks) drawTrail(context, mark, view);
-  for (const mark of marks) drawBox(context, mark, toStage(mark.box, view));
+  const placed = marks.map((mark) => ({ ...mark, box: toStage(mark.box, view) }));
+  drawTags(context, placed);
+  for (const mark of placed) drawBox(context, mark);
 });
 new ResizeObserver(repaint).observe(stage);
 
@@ -46,9 +50,10 @@ function marksOn(frame) {
       trail.push(target.box(past));
     }
     const isLost = !draft && target.state(frame) === "lost";
-    const label = `${target.label.length > 30 ? `${target.label.slice(0, 29)}…` : target.label}${isLost ? " · lost" : ""}`;
-    const isSelected = target.id === page.selectedId;
-    return { box: draft?.box ?? target.box(frame), colour: target.colour, label, trail, isLost, isSelected };
+    const label = `${shortened(target.label, 30)}${isLost ? " · lost" : ""}`;
+    const { id, colour } = target;
+    const [isSelected, isHovered] = [id === page.selectedId, id === page.hoveredId];
+    return { id, box: draft?.box ?? target.box(frame), colour, label, trail, isLost, isSelected, isHovered };
   });
   const fresh = here.filter((draft) => !draft.target).map(({ box }) => ({ box, colour: "#fff", trail: [] }));
   return [...marks.filter((mark) => mark.box).sort((a, b) => a.isSelected - b.isSelected), ...fresh];
@@ -67,17 +72,18 @@ function drawTrail(context, { trail, colour }, view) {
   context.globalAlpha = 1;
 }
 
-function drawBox(context, { colour, label, isLost, isSelected }, [x, y, w, h]) {
+function drawBox(context, { box, colour, isLost, isSelected, isHovered }) {
+  const [x, y, w, h] = box;
   context.setLineDash(isLost ? [6, 5] : []);
   for (const [strokeStyle, lineWidth] of [
-    ["#0007", 4],
-    [colour, 2],
+    ["#0007", isHovered ? 5 : 4],
+    [colour, isHovered ? 3 : 2],
   ]) {
     Object.assign(context, { strokeStyle, lineWidth });
     context.strokeRect(x, y, w, h);
   }
   context.setLineDash([]);
-  if (isSelected && Math.min(w, h) > 16) {
+  if (isSelected && hasHandles(box)) {
     Object.assign(context, { fillStyle: "#fff", strokeStyle: "#000a", lineWidth: 1 });
     for (const [left, top] of [
       [x, y],
@@ -85,18 +91,9 @@ function drawBox(context, { colour, label, isLost, isSelected }, [x, y, w, h]) {
       [x, y + h],
       [x + w, y + h],
     ]) {
-      context.fillRect(left - 3.5, top - 3.5, 7, 7);
-      context.strokeRect(left - 3.5, top - 3.5, 7, 7);
+      const handle = [left - HANDLE, top - HANDLE, 2 * HANDLE, 2 * HANDLE];
+      context.fillRect(...handle);
+      context.strokeRect(...handle);
     }
   }
-  if (!label || x > stage.clientWidth || x + w < 0) return;
-  context.font = `600 12px ${FONT}`;
-  const width = context.measureText(label).width + 12;
-  const [left, top] = [clamp(x - 1, 0, stage.clientWidth - width), y < 26 ? y + h + 6 : y - 25];
-  context.fillStyle = colour;
-  context.beginPath();
-  context.roundRect(left, top, width, 19, 4);
-  context.fill();
-  context.fillStyle = cssColour("panel");
-  context.fillText(label, left + 6, top + 14);
 }

@@ -8,10 +8,13 @@ const LARGEST_SCALE = 48;
 const stage = $("stage");
 let zoom = 1; // 1 fits the stage
 let centre = [0, 0];
-let isFollowing = false;
+let isZoomOurs = false; // following chose it, and the user has not changed it
+let isRevealDue = false;
+let followed; // what the view was last placed for
+export let isFollowing = false;
 
 export function fit() {
-  [zoom, isFollowing] = [1, false];
+  [zoom, isFollowing, isZoomOurs] = [1, false, false];
   repaint();
 }
 events.addEventListener("clip", fit);
@@ -46,32 +49,53 @@ export function toStage([x, y, w, h], { scale, origin } = layout()) {
 export function pan(shift) {
   const { scale } = layout();
   centre = centre.map((place, axis) => place - shift[axis] / scale[axis]);
-  isFollowing = false;
+  isFollowing = isZoomOurs = false;
   repaint();
 }
 
-/** Keeps what is under `point` where it is. */
+/** Keeps what is under `point` where it is, unless a target is being followed. */
 export function zoomBy(factor, point) {
   const before = point && toFrame(point);
   zoom = clamp(zoom * factor, 1, Math.max(LARGEST_SCALE / fittingScale(), 1));
-  if (point) {
+  isZoomOurs = false;
+  if (point && !isFollowing) {
     const after = toFrame(point);
     centre = centre.map((place, axis) => place + before[axis] - after[axis]);
-    isFollowing = false;
   }
   repaint();
 }
 
-export function toggleFocus() {
-  const box = selected()?.box(page.shown?.index);
-  if (isFollowing || !box) return fit();
-  const scale = Math.min(stage.clientWidth / box[2], stage.clientHeight / box[3]) / 4;
-  zoomBy(Math.max(scale / fittingScale(), 1.5) / zoom);
-  isFollowing = true;
-  follow();
+/** A zoom that the user has chosen is left alone, both on and off. */
+export function toggleFollowing() {
+  if (isFollowing && isZoomOurs) return fit();
+  const box = selected().box(page.shown.index) ?? selected().boxes.values().next().value;
+  if (!isFollowing && zoom === 1) {
+    zoomBy(Math.max(Math.min(stage.clientWidth / box[2], stage.clientHeight / box[3]) / 4 / fittingScale(), 1.5));
+    isZoomOurs = true;
+  }
+  [isFollowing, followed] = [!isFollowing, null];
+  repaint();
 }
 
-export function follow() {
-  const box = isFollowing && selected()?.box(page.shown?.index);
-  if (box) centre = [box[0] + box[2] / 2, box[1] + box[3] / 2];
+/** Pans to the selected target if it is out of view, once the frame that was asked for is shown. */
+export function reveal() {
+  isRevealDue = true;
+  repaint();
+}
+
+/** Moves the view for a new frame or target, but never under a hand that holds a box. */
+export function follow(isHeld) {
+  const box = selected()?.box(page.shown?.index);
+  const scene = [page.shown?.index, page.selectedId, zoom, Boolean(box)].join();
+  const mayReveal = isRevealDue && page.shown?.index === page.frame;
+  if (box && !isHeld && ((isFollowing && scene !== followed) || (mayReveal && !isInView(box)))) {
+    centre = [box[0] + box[2] / 2, box[1] + box[3] / 2];
+  }
+  [followed, isRevealDue] = [scene, isRevealDue && !mayReveal];
+  if (!selected()) isFollowing = false;
+}
+
+function isInView(box) {
+  const [x, y, w, h] = toStage(box);
+  return x >= 0 && y >= 0 && x + w <= stage.clientWidth && y + h <= stage.clientHeight;
 }

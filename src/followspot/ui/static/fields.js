@@ -1,0 +1,31 @@
+// A box to type in that shows a value of the page's. Enter or leaving it takes what was typed, and Esc drops that.
+
+import { repaint } from "./model.js";
+
+/** `take` gets the typed text, and `step` a count from the up and down keys. Returns a function that shows a value. */
+export function field(input, { take, step }) {
+  let isTyped = false;
+  const finish = () => {
+    if (isTyped) take(input.value.trim());
+    isTyped = false;
+    repaint();
+  };
+  input.addEventListener("focus", () => input.select());
+  input.addEventListener("input", () => (isTyped = true));
+  input.addEventListener("blur", finish);
+  input.addEventListener("keydown", (event) => {
+    const direction = { ArrowUp: 1, ArrowDown: -1 }[event.key];
+    if (event.key === "Escape") isTyped = false;
+    if (["Enter", "Escape"].includes(event.key)) input.blur();
+    if (direction) {
+      event.preventDefault();
+      finish();
+      step(direction * (event.shiftKey ? 10 : 1));
+    }
+  });
+  return (text) => {
+    if (isTyped || input.value === text) return;
+    input.value = text;
+    if (document.activeElement === input) input.select();
+  };
+}

@@ -1,0 +1,50 @@
+// The page's words for what the server lists by name. Anything that is missing here is shown by that name.
+
+export const TRACKERS = {
+  spot: "Fast and accurate",
+  "spot-large": "A little more accurate, half as fast",
+  fftnet: "From a paper; less accurate",
+  "fftnet-s": "The same, at three scales",
+  rankingt: "From a paper; seconds a frame",
+  "rankingt-fast": "The same, tuned; still slow",
+};
+
+export const KINDS = {
+  csv: { title: "CSV", note: "Spreadsheets, Python, R" },
+  json: { title: "JSON", note: "Your own programs" },
+  mot: { title: "MOT", note: "MOTChallenge text" },
+  cvat: { title: "CVAT", note: "Carry on annotating" },
+  coco: { title: "COCO", note: "Train a detector" },
+  yolo: { title: "YOLO", note: "A folder of labels" },
+  mlt: { title: "Kdenlive, Shotcut", note: "MLT keyframes", takesOne: true },
+  "after-effects": { title: "After Effects", note: "Keyframes to paste", takesOne: true },
+  boxes: { title: "Boxes", note: "With names and trails" },
+  blur: { title: "Blur", note: "Hide faces or plates" },
+  pixelate: { title: "Pixelate", note: "Hide with blocks" },
+  crop: { title: "Follow crop", note: "Keep a target in frame", takesOne: true },
+  paths: { title: "Paths", note: "A picture of the motion" },
+};
+export const kindOf = (name) => KINDS[name] ?? { title: name, note: "" };
+
+const OPTIONS = {
+  suffix: { text: "File type" },
+  smooth: { text: "Smooth, in frames", placeholder: "none" },
+  thin: { text: "Thin keys, in pixels", placeholder: "keep all" },
+  rate: { text: "Project's frame rate", placeholder: "the clip's" },
+  label: { text: "Class", placeholder: "its name", type: "text" },
+  trail: { text: "Trail, in seconds" },
+  margin: { text: "Margin, in box sizes" },
+  when_lost: { text: "Where lost, hide", choices: { all: "everything", box: "a guess" } },
+  aspect: { text: "Shape, width:height", type: "text" },
+  zoom: { text: "Zoom" },
+  steadiness: { text: "Steadiness, seconds" },
+};
+export const optionOf = (name) => OPTIONS[name] ?? { text: name };
+
+export const listed = (items) => new Intl.ListFormat("en-GB").format(items.map(String));
+
+/** A message of the server's. It gets a capital only if it begins with a plain word, and not with a path or a name. */
+export const sentence = (message) =>
+  message
+    .replace(/`(\w+)`/g, (word, name) => (OPTIONS[name] ? `“${OPTIONS[name].text}”` : word))
+    .replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());

@@ -7,6 +7,7 @@ import sys
 from contextlib import contextmanager
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+FIREFOX = os.environ.get("FOLLOWSPOT_FIREFOX")  # a Firefox to drive in its place
 OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -23,7 +24,11 @@ def launched():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
+        if FIREFOX:
+            offline = {"network.dns.disabled": True, "network.proxy.type": 0}
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=FIREFOX, firefox_user_prefs=offline)
+        else:
+            yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
 
 
 @contextmanager
@@ -42,9 +47,16 @@ def wait_for_frame(page, frame):
     page.wait_for_selector(f'#stage[data-frame="{frame}"][data-exact="true"]')
 
 
+def type_into(page, selector, text):
+    """With real keys, since `page.fill` works even where a field takes none."""
+    page.click(selector)
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.type(str(text))
+
+
 def go_to(page, frame):
-    page.fill("#frame", str(frame))
-    page.press("#frame", "Enter")
+    type_into(page, "#frame", frame)
+    page.keyboard.press("Enter")
     wait_for_frame(page, frame)
 
 
@@ -56,20 +68,27 @@ def on_screen(page, point, size):
     return place["x"] + left + point[0] * width / size[0], place["y"] + top + point[1] * height / size[1]
 
 
-def drag(page, start, end, size):
-    """Returns when the server has answered and the page has been repainted."""
-    start, end = on_screen(page, start, size), on_screen(page, end, size)
+def drag_on_screen(page, start, end):
     page.mouse.move(*start)
     page.mouse.down()
     page.mouse.move(*end, steps=3)
+    page.mouse.up()
+
+
+def drag(page, start, end, size):
     with answered(page):
-        page.mouse.up()
+        drag_on_screen(page, on_screen(page, start, size), on_screen(page, end, size))
 
 
 @contextmanager
 def answered(page):
+    """Ends when the server has answered a command and the page has been repainted."""
     with page.expect_response("**/api/command"):
         yield
+    catch_up(page)
+
+
+def catch_up(page):
     page.evaluate(
         "import('./server.js').then((server) => server.refresh()).then(() => new Promise(requestAnimationFrame))"
     )

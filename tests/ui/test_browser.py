@@ -7,58 +7,19 @@ import zipfile
 
 import numpy as np
 import pytest
-from chromium import CHROMIUM, answered, drag, go_to, launched, served, wait_for_frame, wait_until_tracked
-from footage import HEIGHT, WIDTH, picture, run, true_box, write_clip
+from chromium import drag, go_to, served, type_into, wait_for_frame, wait_until_tracked
+from footage import WIDTH, picture, run, true_box, write_clip
+from page_user import SIZE, box_shown, download, draw, expect, press
 
 import followspot
 from followspot.boxes import iou
 
-expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=30_000)
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium on the PATH")
-SIZE = WIDTH, HEIGHT
 NAME = "=<img src=x onerror=alert(1)>"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with launched() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    page, faults = browser.new_page(viewport={"width": 1366, "height": 768}), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-    yield page
-    page.close()
-    assert not faults
-
-
-def draw(page, box):
-    """From the bottom right, as any direction must do."""
-    x, y, w, h = box
-    drag(page, (x + w, y + h), (x, y), SIZE)
-
-
-def press(page, key):
-    with answered(page):
-        page.keyboard.press(key)
-
-
-def download(page, kind):
-    page.click("button[data-action=export]")
-    page.click(f".cards >> text='{kind}'")
-    page.click("#start-export")
-    with page.expect_download() as started:
-        page.click("#download")
-    page.keyboard.press("Escape")
-    return started.value
-
-
 def test_open_draw_track_correct_reload_and_export(page, clip, tmp_path):
-    with served(tmp_path) as (_, address):
+    (home := tmp_path / "home").mkdir()
+    with served(home) as (_, address):
         page.goto(address)
         with page.expect_file_chooser() as chooser:
             page.click("#choose")
@@ -67,12 +28,12 @@ def test_open_draw_track_correct_reload_and_export(page, clip, tmp_path):
         go_to(page, 20)
         draw(page, true_box(20))
         page.keyboard.press("F2")
-        page.keyboard.type(NAME)
-        press(page, "Enter")
+        page.keyboard.type(f"{NAME}\n")
+        expect(page.locator("#targets .name")).to_have_text(NAME)
         wait_until_tracked(page)
 
         go_to(page, 45)
-        tracked = np.array(page.locator("#numbers dd").all_inner_texts(), float)
+        tracked = np.array(box_shown(page))
         middle = tracked[:2] + tracked[2:] / 2
         drag(page, middle, middle + np.array([3, -2]), SIZE)
         status = page.locator("#targets .state")
@@ -87,12 +48,13 @@ def test_open_draw_track_correct_reload_and_export(page, clip, tmp_path):
 
         page.reload()
         wait_for_frame(page, 55)
-        expect(page.locator("#targets input")).to_have_value(NAME)
+        expect(page.locator("#targets .name")).to_have_text(NAME)
         saved = download(page, "CSV")
         labels = download(page, "YOLO")
         assert page.locator("img[src=x]").count() == 0
 
-    assert (saved.suggested_filename, labels.suggested_filename) == ("clip.csv", "clip-yolo.zip")
+    stem = "clip-img-src-x-onerror-alert-1"
+    assert (saved.suggested_filename, labels.suggested_filename) == (f"{stem}.csv", f"{stem}-yolo.zip")
     assert len(zipfile.ZipFile(labels.path()).namelist()) > 55
     rows = list(csv.DictReader(saved.path().read_text().splitlines()))
     assert [(int(row["frame"]), row["id"]) for row in rows] == [(frame, f"'{NAME}") for frame in range(60)]
@@ -102,7 +64,7 @@ def test_open_draw_track_correct_reload_and_export(page, clip, tmp_path):
     assert boxes[20] == pytest.approx(true_box(20), abs=0.3)
     assert boxes[45] == pytest.approx(tracked + np.array([3, -2, 0, 0]), abs=0.3)
     assert iou(boxes, [true_box(frame) for frame in range(55)]).mean() > 0.6
-    run("track", tmp_path / "followspot-projects" / "clip.mp4.followspot.json", "-o", tmp_path / "command.csv")
+    run("track", home / "followspot-projects" / "clip.mp4.followspot.json", "-o", tmp_path / "command.csv")
     assert (tmp_path / "command.csv").read_text() == saved.path().read_text()
 
 
@@ -147,8 +109,9 @@ def test_the_screen_shows_the_trackers_pixels_and_a_killed_server_loses_no_box(p
 
     with served(tmp_path, clip) as (server, address):
         page.goto(address)
-        expect(page.locator("#numbers dd")).to_have_text(["100.0", "60.0", "3.0", "2.0"])
         wait_until_tracked(page)
+        wait_for_frame(page, 0)
+        assert box_shown(page) == pytest.approx([100, 60, 3, 2], abs=0.1)
         server.send_signal(signal.SIGINT)
         assert server.wait() == 0
 
@@ -166,7 +129,7 @@ def test_a_lost_target_is_found_by_key_and_a_bad_file_leaves_the_work_alone(page
         page.keyboard.press("n")
         wait_for_frame(page, 20)
         page.keyboard.press("a")
-        page.fill("#absent-last", "39")
+        type_into(page, "#absent-last", 39)
         press(page, "Enter")
         go_to(page, 30)
         draw(page, true_box(30))  # it is absent here, so this is the same target coming back

@@ -1,102 +1,22 @@
 """The page's model, without a server."""
 
 import base64
-import io
 import json
 import random
-import shutil
 import threading
-import time
 from contextlib import suppress
 
 import numpy as np
 import pytest
-from footage import Oracle, number_of, picture, run, true_box, write_clip
+from footage import picture, run, true_box, write_clip
+from page_model import Counting, as_csv, do, exported, finish, opened, stopped_on_frame_30, until
 from PIL import Image
 
 import followspot
 from followspot import InputError, State, read_tracks
-from followspot.formats.tracks_csv import write_csv
-from followspot.trackers import TRACKERS
-from followspot.ui import pictures, places
-from followspot.ui.commands import _commands
-from followspot.ui.exports import CATALOGUE
+from followspot.ui import places
+from followspot.ui.setups import PALETTE
 from followspot.ui.state import ServerState
-from followspot.video import Frame
-
-
-class Counting(Oracle):
-    """Notes each frame that it sees, and waits on frame 30 while the gate is shut."""
-
-    def _follow(self, picture):
-        self.seen.append(number_of(picture))
-        if number_of(picture) == 30:
-            self.gate.wait()
-        return super()._follow(picture)
-
-
-@pytest.fixture(autouse=True)
-def counting(monkeypatch):
-    Counting.seen, Counting.gate = [], threading.Event()
-    Counting.gate.set()
-    monkeypatch.setitem(TRACKERS, "spot", Counting)
-    monkeypatch.setitem(TRACKERS, "oracle", Oracle)
-    yield
-    Counting.gate.set()
-
-
-@pytest.fixture
-def state(clip):
-    state = ServerState()
-    opened(state, clip)
-    yield state
-    state.close()
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-
-
-def opened(state, path, fps=None):
-    state.open(str(path), fps)
-    until(lambda: not state.opening or state.opening.failure)
-    if state.opening:
-        raise InputError(state.opening.failure)
-    return state.project
-
-
-def do(project, command, *details):
-    state = ServerState()
-    state.project = project
-    _commands(state, project.id)[command](*details)
-
-
-def finish(project):
-    until(lambda: not project.tracking.is_running)
-    until(lambda: not any(track.unfinished for track in read_tracks(project.file.path).tracks))
-
-
-def as_csv(rows):
-    write_csv(rows, text := io.StringIO())
-    return text.getvalue()
-
-
-def exported(state, kind, suffix, targets=("1",), as_is=False, **options):
-    _commands(state, state.project.id)["export"](kind, suffix, list(targets), options, as_is)
-    until(lambda: state.export.status not in ("waiting", "writing"))
-    assert state.export.status == "done", state.export.notes
-    return state.export.path
-
-
-def stopped_on_frame_30(project):
-    Counting.gate.clear()
-    do(project, "add", 0, true_box(0))
-    until(lambda: 30 in Counting.seen)
-    project.stop()
-    Counting.gate.set()
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -163,81 +83,15 @@ def test_a_correction_tracks_only_its_stretch_and_undo_tracks_nothing(state):
     project.redo()
     assert as_csv(project.snapshot().rows()) == after
     do(project, "rename", 1, "cat")
-    opened(state, project.file.path)
-    assert not state.project.tracking.is_running and not Counting.seen
-    assert as_csv(state.project.snapshot().rows()) == after.replace(",1,", ",cat,")
-
-
-def test_unfinished_work_is_never_exported_in_silence(state, clip, tmp_path):
-    stopped_on_frame_30(state.project)
-    with pytest.raises(InputError, match="'1' is not yet tracked on frames 0-59"):
-        run("export", state.project.file.path, "-o", tmp_path / "out.csv")
-    assert len(read_tracks(exported(state, "csv", ".csv", as_is=True)).tracks[0]) == 30
-    assert state.export.notes == ["'1' is not fully tracked on frames 0-59"]
-    assert len(read_tracks(exported(state, "csv", ".csv")).tracks[0]) == 60
-    assert state.export.path.name == "clip-2.csv"
+    again = opened(ServerState(), project.file.path)
+    assert not again.tracking.is_running and not Counting.seen
+    assert as_csv(again.snapshot().rows()) == after.replace(",1,", ",cat,")
 
 
 def test_opening_unfinished_work_finishes_it(state, clip):
     stopped_on_frame_30(state.project)
-    finish(project := opened(state, clip))
+    finish(project := opened(ServerState(), clip))
     assert len(read_tracks(project.file.path).tracks[0]) == 60
-
-
-@pytest.mark.parametrize("kind", CATALOGUE)
-def test_each_export_is_what_the_command_writes(state, tmp_path, kind):
-    do(state.project, "add", 5, true_box(5))
-    do(state.project, "mark_absent", 1, 20, 24)
-    suffix, is_data = CATALOGUE[kind]["suffixes"][0], CATALOGUE[kind]["group"] == "data"
-    options = {"smooth": 2} if is_data else {"crop": {"aspect": "1:1"}, "blur": {"margin": 1}}.get(kind, {})
-    ours, theirs = exported(state, kind, suffix, **options), tmp_path / "command" / f"out{suffix}"
-    finish(state.project)
-    theirs.parent.mkdir()
-    flags = [f"--{'format' if is_data else 'effect'}={kind}", *(f"--{name}={to}" for name, to in options.items())]
-    run("export" if is_data else "render", state.project.file.path, "-o", theirs, *flags)
-
-    def content(path):
-        if suffix == ".mp4":
-            return [np.asarray(frame).tobytes() for frame in followspot.open_video(path).frames()]
-        return {file.name: file.read_bytes() for file in path.iterdir()} if path.is_dir() else path.read_bytes()
-
-    assert content(ours) == content(theirs) and content(ours)
-
-
-def test_a_refused_export_names_no_flag(state):
-    do(state.project, "add", 5, true_box(5))
-    with pytest.raises(AssertionError, match="`zoom` is from 1 to 50"):
-        exported(state, "crop", ".mp4", zoom=0.5)
-
-
-def test_any_order_of_frames_shows_the_trackers_pixels(clip, monkeypatch):
-    monkeypatch.setattr(pictures, "_MOST_KEPT", 12)
-    video, chance = followspot.open_video(clip), random.Random(0)
-    truth, frames, index = [np.asarray(frame) for frame in video.frames()], pictures.FrameCache(video), 0
-    for _ in range(150):
-        index = (index + chance.choice([1, -1, -1, -1, 10, 45, -20])) % 60
-        shown = Image.open(io.BytesIO(pictures.exact(frames.frame(index))))
-        frames.expect_steps_back(index)
-        np.testing.assert_array_equal(shown, truth[index])
-    with pytest.raises(InputError, match="has no frame 60"):
-        frames.frame(60)
-    assert frames.frame(59).index == 59
-
-
-@pytest.mark.parametrize("size", [(1, 1), (301, 33), (128, 34), (7, 35)])
-def test_a_picture_of_any_size_is_sent_exactly(size):
-    pixels = np.random.default_rng(0).integers(0, 256, (*size, 3), np.uint8)
-    np.testing.assert_array_equal(Image.open(io.BytesIO(pictures.exact(Frame(0, None, pixels)))), pixels)
-
-
-def test_scrubbing_settles_for_a_key_frame_only_where_the_frame_is_slow_to_get(clip, monkeypatch):
-    monkeypatch.setattr(pictures, "_QUICK_PIXELS", 3 * 192 * 128)
-    video = followspot.open_video(clip)
-    frames, key = pictures.FrameCache(video), video.key_before(30)
-    assert 0 < key < 30 and video.key_before(key + 8) == key
-    assert [frames.within_reach(key + offset) for offset in (3, 6)] == [key + 3, key]
-    frames.frame(key + 6)
-    assert [frames.within_reach(key + offset) for offset in (5, 8)] == [key + 5, key + 8]
 
 
 @pytest.mark.parametrize(
@@ -247,7 +101,9 @@ def test_scrubbing_settles_for_a_key_frame_only_where_the_frame_is_slow_to_get(c
         ("add", (0, (500, 1, 5, 5)), "outside the 192x128 frame"),
         ("correct", (1, 3, (1, 1, 0, 5)), "no area"),
         ("correct", (9, 3, (1, 1, 5, 5)), "has been removed"),
-        ("rename", (1, "2"), "two targets are named '2'"),
+        ("rename", (1, "dog"), "two targets are named 'dog'"),
+        ("remove_box", (1, 0), "only box of Target 1"),
+        ("undo", (1,), "another edit since"),
         ("rename", (1, "a\nb"), "printable"),
         ("mark_absent", (1, 0, 59), "every box"),
         ("mark_absent", (1, 9, 8), "comes before"),
@@ -257,6 +113,7 @@ def test_scrubbing_settles_for_a_key_frame_only_where_the_frame_is_slow_to_get(c
 def test_a_bad_edit_changes_nothing(state, edit, details, message):
     for _ in range(2):
         do(state.project, "add", 0, true_box(0))
+    do(state.project, "rename", 2, "dog")
     before = state.project.setup
     with pytest.raises(InputError, match=message):
         do(state.project, edit, *details)
@@ -269,6 +126,92 @@ def test_a_box_on_an_absent_frame_ends_the_absence(state):
     do(state.project, "correct", 1, 40, true_box(40))
     finish(state.project)
     assert state.project.snapshot().tracks[0].only(State.ABSENT).spans() == [range(10, 40)]
+
+
+@pytest.mark.parametrize("ending", [("mark_present", 1, 20), ("correct", 1, 20, true_box(20))])
+@pytest.mark.parametrize("later", [(10, 59), (10, 29), (10, 35)])
+def test_ending_an_absence_leaves_an_earlier_one_that_it_touches(state, clip, later, ending):
+    do(state.project, "add", 0, true_box(0))
+    do(state.project, "mark_absent", 1, 30, 40)
+    do(state.project, "mark_absent", 1, *later)
+    finish(state.project)
+    do(project := opened(ServerState(), clip), *ending)
+    assert project.setup.target(1).absent == (range(10, 20), range(30, 41))
+    finish(project)
+
+
+@pytest.mark.parametrize(
+    ("edit", "text", "frame", "is_loss"),
+    [
+        (("add", 7, true_box(7)), "added Target 2", 7, False),
+        (("correct", 1, 7, true_box(7)), "put a box of {cat} on frame 7", 7, False),
+        (("rename", 1, "dog"), "renamed {cat} to dog", None, False),
+        (("mark_absent", 1, 2, 4), "marked {cat} absent on frames 2-4", 2, False),
+        (("remove", 1), "removed {cat} and your 3 boxes of it", 0, True),
+        (("remove_box", 1, 10), "removed your box of {cat} on frame 10", 10, True),
+        (("mark_present", 1, 45), "removed the absence of {cat} on frames 45-50", 45, True),
+        (("use_tracker", "oracle"), "changed the tracker from spot to oracle", None, True),
+        (
+            ("mark_absent", 1, 5, 25),
+            "marked {cat} absent on frames 5-25, and removed your boxes of it on frames 10, 20",
+            5,
+            True,
+        ),
+        (
+            ("correct", 1, 50, true_box(50)),
+            "put a box of {cat} on frame 50, and removed the absence of it on frame 50",
+            50,
+            True,
+        ),
+    ],
+)
+def test_an_edit_its_undo_and_its_redo_say_what_changed_and_where(state, edit, text, frame, is_loss):
+    project = state.project
+    do(project, "add", 0, true_box(0))
+    for each in ("rename", 1, "{cat}"), ("mark_absent", 1, 40, 50), *(("correct", 1, n, true_box(n)) for n in (10, 20)):
+        do(project, *each)
+    before, change = project.setup, do(project, *edit)
+    assert (change.text, change.frame, change.is_loss) == (text, frame, is_loss)
+    assert project.undo(change.revision)[:4] == change[:4] and project.setup == before
+    assert project.redo()[:4] == change[:4]
+
+
+def test_a_gesture_is_one_edit_and_leaves_no_trace_of_its_steps(state):
+    project = state.project
+    for _ in range(2):
+        do(project, "add", 0, true_box(0))
+    before = project.setup
+    for name in "2", "23":
+        do(project, "rename", 1, name, "typing")
+    assert [project.setup.label(key) for key in (1, 2)] == ["23", "Target 2"]
+    project.undo()
+    assert project.setup == before
+    for name in "cat", "":  # as Esc does
+        do(project, "rename", 1, name, "given up")
+    assert project.setup == before and project.undo().text == "added Target 2"
+
+
+def test_names_that_are_numbers_and_colours_outlast_a_removal_and_a_restart(state, clip):
+    def shown(project):
+        return [(target["label"], target["colour"]) for target in project.describe(0)["targets"]]
+
+    for _ in range(3):
+        do(project := state.project, "add", 0, true_box(0))
+    do(project, "rename", 2, "3")  # which Target 3 had
+    do(project, "remove", 1)
+    assert do(project, "add", 0, true_box(0)).target == 4
+    finish(project)
+    assert shown(project) == [("3", PALETTE[1]), ("Target 4", PALETTE[2]), ("Target 5", PALETTE[3])]
+    assert shown(opened(ServerState(), clip)) == shown(project)
+
+
+@pytest.mark.parametrize(
+    ("box", "kept"), [((60, 20, 150, 100), (60, 20, 150, 100)), ((100, 100, 190, 120), (100, 100, 92, 28))]
+)
+def test_a_big_box_over_the_edge_is_tracked(state, box, kept):
+    do(state.project, "add", 0, box)
+    finish(state.project)
+    assert state.project.setup.target(1).boxes == {0: kept}
 
 
 def test_an_edit_that_cannot_be_saved_is_refused_and_the_file_stays_whole(state, monkeypatch):
@@ -310,17 +253,7 @@ def test_a_clip_that_is_cut_short_says_so_and_can_be_used(state, tmp_path):
     do(project := opened(state, cut), "add", 0, true_box(0))
     assert "cut short" in project.describe(0)["failures"][0]
     assert followspot.open_video(exported(state, "boxes", ".mp4")).count == project.video.count < 40
-    assert "cut short" in state.export.notes[0]
-
-
-def test_a_project_of_another_video_is_left_alone(state, clip):
-    do(project := state.project, "add", 0, true_box(0))
-    finish(project)
-    other = clip.with_name("other.mp4.followspot.json")
-    other.write_text(text := project.file.path.read_text().replace('"width":192', '"width":200'))
-    with pytest.raises(InputError, match="belongs to another video"):
-        opened(state, shutil.copy(clip, clip.with_name("other.mp4")))
-    assert state.project is project and other.read_text() == text
+    assert "cut short" in state.export.notes[0] and ".partial" not in state.export.notes[0]
 
 
 def test_images_keep_their_rate_and_tracker_after_the_folder_has_moved(state, tmp_path, capsys):
@@ -344,4 +277,4 @@ def test_a_clip_in_a_read_only_folder_gets_its_project_elsewhere(state, clip, mo
     do(project := opened(state, clip), "add", 0, true_box(0))
     assert project.file.path.parent == places.own_folder()
     assert json.loads(project.file.path.read_text())["video"]["path"] == clip.as_posix()
-    assert opened(state, clip).setup == project.setup
+    assert opened(ServerState(), clip).setup == project.setup

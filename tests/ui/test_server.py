@@ -88,10 +88,10 @@ def test_a_malformed_command_gets_a_message(site, body):
 def test_an_upload_stays_in_its_folder_and_replaces_nothing(site, original_clip):
     address, home = site
     clip = original_clip.read_bytes()
-    for content in clip, clip, clip + b"\0" * 8:
+    for content in clip, clip + b"\0" * 8, clip + b"\0" * 8, clip + b"\0" * 16:  # the first is known, as clip.mp4
         assert ask(address, f"{address.path}api/upload?name=../up.mp4", content)[0] == 200
     status, answer, _ = ask(address, f"{address.path}api/upload?name=notes.mp4", b"words")
-    assert status == 400 and json.loads(answer)["error"].startswith("cannot read notes.mp4")
+    assert status == 400 and json.loads(answer)["error"].startswith("cannot read “notes.mp4”")
     assert sorted(file.name for file in (home / "followspot-projects").iterdir()) == ["up-2.mp4", "up.mp4"]
 
 

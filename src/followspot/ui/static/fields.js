@@ -11,6 +11,11 @@ export function field(input, { take, step }) {
     repaint();
   };
   input.addEventListener("focus", () => input.select());
+  input.addEventListener("mousedown", (event) => {
+    if (document.activeElement === input) return;
+    event.preventDefault(); // or the click would put a caret where the selection is
+    input.focus();
+  });
   input.addEventListener("input", () => (isTyped = true));
   input.addEventListener("blur", finish);
   input.addEventListener("keydown", (event) => {

@@ -30,7 +30,7 @@ TIME_MOVE = """([frame, key]) => new Promise((resolve) => {
         setTimeout(() => resolve(performance.now() - started));
     }).observe(stage, {attributes: true});
     if (key) document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
-    else Object.assign(input, {value: frame}).dispatchEvent(new Event("change"));
+    else for (const name of ["input", "blur"]) Object.assign(input, {value: frame}).dispatchEvent(new Event(name));
 })"""
 TIME_TRACKING = """async (least) => {
     const {events, page} = await import("./model.js");

@@ -1,5 +1,7 @@
 """What a user does on the page and sees there, for the clips of `footage`."""
 
+from urllib.request import urlopen
+
 import pytest
 from chromium import answered, drag
 from footage import HEIGHT, WIDTH
@@ -36,4 +38,5 @@ def download(page, kind):
     with page.expect_download() as started:
         page.click("#download")
     page.keyboard.press("Escape")
-    return started.value
+    with urlopen(started.value.url) as file:  # Firefox's driver does not tell where it has put it
+        return started.value.suggested_filename, file.read()

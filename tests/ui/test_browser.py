@@ -1,6 +1,7 @@
 """The whole path in real Chromium, with the real tracker."""
 
 import csv
+import io
 import re
 import signal
 import zipfile
@@ -49,14 +50,14 @@ def test_open_draw_track_correct_reload_and_export(page, clip, tmp_path):
         page.reload()
         wait_for_frame(page, 55)
         expect(page.locator("#targets .name")).to_have_text(NAME)
-        saved = download(page, "CSV")
-        labels = download(page, "YOLO")
+        saved_name, saved = download(page, "CSV")
+        labels_name, labels = download(page, "YOLO")
         assert page.locator("img[src=x]").count() == 0
 
     stem = "clip-img-src-x-onerror-alert-1"
-    assert (saved.suggested_filename, labels.suggested_filename) == (f"{stem}.csv", f"{stem}-yolo.zip")
-    assert len(zipfile.ZipFile(labels.path()).namelist()) > 55
-    rows = list(csv.DictReader(saved.path().read_text().splitlines()))
+    assert (saved_name, labels_name) == (f"{stem}.csv", f"{stem}-yolo.zip")
+    assert len(zipfile.ZipFile(io.BytesIO(labels)).namelist()) > 55
+    rows = list(csv.DictReader(saved.decode().splitlines()))
     assert [(int(row["frame"]), row["id"]) for row in rows] == [(frame, f"'{NAME}") for frame in range(60)]
     states = [{20: "given", 45: "given"}.get(frame, "tracked") for frame in range(55)] + ["absent"] * 5
     assert [row["state"] for row in rows] == states
@@ -65,7 +66,7 @@ def test_open_draw_track_correct_reload_and_export(page, clip, tmp_path):
     assert boxes[45] == pytest.approx(tracked + np.array([3, -2, 0, 0]), abs=0.3)
     assert iou(boxes, [true_box(frame) for frame in range(55)]).mean() > 0.6
     run("track", home / "followspot-projects" / "clip.mp4.followspot.json", "-o", tmp_path / "command.csv")
-    assert (tmp_path / "command.csv").read_text() == saved.path().read_text()
+    assert (tmp_path / "command.csv").read_bytes() == saved
 
 
 def test_the_screen_shows_the_trackers_pixels_and_a_killed_server_loses_no_box(page, clip, tmp_path):

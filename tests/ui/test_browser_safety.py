@@ -169,11 +169,8 @@ def test_what_is_removed_is_said_and_undo_shows_where(page, own_clip):
     expect(page.locator("#targets .selected .name")).to_have_text("Target 1")
 
     colour = page.locator("#targets .dot").last.get_attribute("style")
-    page.locator("#targets .bin").first.hover()
     with answered(page):
-        page.mouse.down(), page.mouse.up()
-    page.mouse.down(click_count=2), page.mouse.up(click_count=2)
-    catch_up(page)
+        page.locator("#targets .bin").first.dblclick(delay=100)
     expect(notice).to_contain_text("Removed Target 1.")
     assert page.locator("#targets .dot").get_attribute("style") == colour
     click(page, "#notice >> text=Undo")

@@ -9,12 +9,12 @@ import { kindOf, optionOf, sentence } from "./words.js";
 const form = $("export-form");
 // Unticked targets are listed rather than ticked ones, so a new target is in unless the user takes it out.
 let choices = { kind: "csv", values: {}, without: [], only: null, asIs: false };
-let listed; // what the list of targets shows
+let shownTargets; // what the list of targets shows
 const keptChoices = keptInTab("export", () => choices);
 
 events.addEventListener("clip", () => {
   choices = keptChoices() ?? { ...choices, without: [], only: null, asIs: false };
-  listed = null;
+  shownTargets = null;
 });
 events.addEventListener("state", update);
 
@@ -82,8 +82,9 @@ function optionField(name, value, defaults) {
 
 function showTargets({ without, only }) {
   const scene = JSON.stringify([only === null, page.targets.map(({ id, label }) => [id, label])]);
-  if (scene !== listed) $("export-targets").replaceChildren(...page.targets.map((target) => tickFor(target, only)));
-  listed = scene;
+  if (scene !== shownTargets)
+    $("export-targets").replaceChildren(...page.targets.map((target) => tickFor(target, only)));
+  shownTargets = scene;
   const ticks = [...$("export-targets").querySelectorAll("input")];
   page.targets.forEach(({ id }, place) => (ticks[place].checked = only === null ? !without.includes(id) : id === only));
   const count = ticks.filter((tick) => tick.checked).length;

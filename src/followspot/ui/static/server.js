@@ -94,9 +94,10 @@ export function sendHeld() {
   held = null;
 }
 
+addEventListener("beforeunload", sendHeld);
 addEventListener("pagehide", () => {
   sendHeld();
-  for (const message of unsent) post(message).catch(() => {});
+  for (const message of unsent) navigator.sendBeacon("api/command", JSON.stringify(message));
   unsent.clear();
 });
 addEventListener("focus", () => page.about && refresh());

@@ -19,7 +19,7 @@ let previewed;
 events.addEventListener("paint", () => {
   settleAxis();
   const { whole } = laneLayout();
-  $("all-lanes").style.height = `${Math.max(page.targets.length, 2) * whole}px`;
+  $("all-lanes").style.height = `${Math.max(page.targets.length, 1) * whole}px`;
   const height = lanesWindow.clientHeight; // the canvas covers only the lanes in view
   lanes.style.height = `${height}px`;
   if (page.selectedId !== lastSelected && !pointer) {

@@ -41,7 +41,10 @@ const OPTIONS = {
 };
 export const optionOf = (name) => OPTIONS[name] ?? { text: name };
 
-export const listed = (items) => new Intl.ListFormat("en-GB").format(items.map(String));
+export function listed(items, most = 8) {
+  const shown = items.length > most ? [...items.slice(0, most - 1), `${items.length - most + 1} more`] : items;
+  return new Intl.ListFormat("en-GB").format(shown.map(String));
+}
 
 /** A message of the server's. It gets a capital only if it begins with a plain word, and not with a path or a name. */
 export const sentence = (message) =>

@@ -1,5 +1,6 @@
 """Clips for tests: a textured square on a textured ground, with each frame's number drawn in its top rows."""
 
+import struct
 import subprocess
 import sys
 from fractions import Fraction
@@ -44,6 +45,7 @@ def write_clip(
     codec="libx264",
     pix_fmt="yuv420p",
     options=None,
+    rate=25,
     stamps=None,
     draw=picture,
     setup=None,
@@ -51,10 +53,10 @@ def write_clip(
 ):
     """`stamps` are times in milliseconds. `setup` gets the container and the stream before the first frame."""
     with av.open(f"file:{path}", "w", **opening) as container:
-        stream = container.add_stream(codec, 25, options=options or {"g": "12"})
+        stream = container.add_stream(codec, rate, options=options or {"g": "12"})
         stream.codec_context.height, stream.codec_context.width = draw(0).shape[:2]
         stream.codec_context.pix_fmt = pix_fmt
-        stream.codec_context.time_base = Fraction(1, 1000 if stamps else 25)
+        stream.codec_context.time_base = Fraction(1, 1000 if stamps else rate)
         if setup:
             setup(container, stream)
         for index in range(count):
@@ -63,6 +65,29 @@ def write_clip(
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
+
+
+def with_box(path, kinds, content):
+    """Replaces what the last MP4 box of the last of `kinds` holds. The others are the boxes around it."""
+    data = bytearray(path.read_bytes())
+    place = data.rindex(kinds[-1]) - 4
+    growth = 8 + len(content) - int.from_bytes(data[place : place + 4])
+    data[place + 8 : place + 8 + len(content) - growth] = content
+    for kind in reversed(kinds):
+        place = data.rindex(kind, 0, place + 8) - 4
+        data[place : place + 4] = (int.from_bytes(data[place : place + 4]) + growth).to_bytes(4)
+    path.write_bytes(data)
+    return path
+
+
+def with_crop(path, x, y, w, h):
+    """Gives an MP4 or MOV a clean aperture: a size, and how far its centre is from the picture's."""
+    data = path.read_bytes()
+    start = data.rindex(b"stsd") + 12
+    entry = data[start : start + int.from_bytes(data[start : start + 4])]
+    aperture = struct.pack(">I4s8i", 40, b"clap", w, 1, h, 1, 2 * x + w - WIDTH, 2, 2 * y + h - HEIGHT, 2)
+    content = entry[8:86] + aperture + entry[86:]
+    return with_box(path, [b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd", entry[4:8]], content)
 
 
 class Oracle(Tracker):

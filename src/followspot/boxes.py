@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from followspot.errors import InputError
 
 SMALLEST_SIDE = 6.0  # pixels that a tracker may shrink a box to, unless the given one is smaller
+_FURTHEST = 1e7  # pixels, hundreds of times the largest frame
+_LEAST_IN_FRAME = 0.2  # of a box that would fit if it were two corners
 
 
 class Box(NamedTuple):
@@ -50,20 +52,27 @@ def as_box(value: BoxLike) -> Box:
         raise InputError(f"a box is four numbers X,Y,W,H, not {shown}") from None
     if not all(map(math.isfinite, box)):
         raise InputError(f"box {box} has a value that is not a finite number")
+    if max(map(abs, box)) > _FURTHEST:
+        raise InputError(f"box {box} has a value that is too large for pixels")
     if box.w <= 0 or box.h <= 0:
         raise InputError(f"box {box} has no area: its width and height must be above 0")
     return box
 
 
 def box_in_frame(value: BoxLike, width: int, height: int, *, may_be_corners: bool = True) -> Box:
-    """As `as_box`, for a box that must show some of a frame of this size."""
+    """As `as_box`, for a box that must show some of a frame of this size.
+
+    Numbers that a person typed `may_be_corners`, or shares of the frame; those are refused where it is plain.
+    """
     box = as_box(value)
     left, top, right, bottom = box.corners
     if left >= width or top >= height or right <= 0 or bottom <= 0:
         raise InputError(f"box {box} lies outside the {width}x{height} frame")
-    # Read as corners it fits, while read as a size its own centre is off the frame.
+    if may_be_corners and max(box) <= 1 and max(box.w, box.h) < 1:
+        raise InputError(f"box {box} is smaller than a pixel; give pixels, not shares of the frame")
     fits_as_corners = 0 <= box.x < box.w <= width and 0 <= box.y < box.h <= height
-    if may_be_corners and fits_as_corners and (box.centre[0] > width or box.centre[1] > height):
+    in_frame = (min(right, width) - left) * (min(bottom, height) - top) / (box.w * box.h)
+    if may_be_corners and fits_as_corners and in_frame < _LEAST_IN_FRAME:
         meant = Box(box.x, box.y, box.w - box.x, box.h - box.y)
         raise InputError(f"box {box} falls off the {width}x{height} frame; if those are two corners, give {meant}")
     return box

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from followspot.errors import InputError
+from followspot.levels import Levels, is_deep
 
 Pixels = NDArray[np.uint8]
 OUTSIDE = 114  # the grey that stands for whatever lies beyond the picture
@@ -28,7 +29,7 @@ def as_picture(image: Any) -> Picture:
     """Checks an RGB, RGBA or grey image of 8 or 16 bits. Arrays are neither copied nor converted."""
     if isinstance(image, Image.Image):
         if image.mode.startswith("I"):
-            return np.asarray(image).astype(np.uint16)
+            return np.asarray(image).clip(0, 2**16 - 1).astype(np.uint16)
         return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
     if not hasattr(image, "shape"):
         raise InputError(f"a frame is a NumPy array or a PIL image, not {type(image).__name__}")
@@ -47,8 +48,8 @@ def to_rgb(picture: Picture) -> Pixels:
 
 
 def _as_rgb(pixels: NDArray[Any]) -> Pixels:
-    if pixels.itemsize == 2:
-        pixels = (pixels >> 8).astype(np.uint8)
+    if is_deep(pixels):
+        pixels = Levels().fitting(pixels).to_bytes(pixels)
     pixels = np.atleast_3d(pixels)
     if pixels.shape[2] == 3 and pixels.strides[1:] == (3, 1):
         return pixels

@@ -4,6 +4,7 @@ A message names an option by its Python keyword in backticks, as in `when_lost`.
 their own word in its place.
 """
 
+import errno
 import logging
 import math
 from collections.abc import Iterator, Mapping
@@ -48,6 +49,18 @@ def naming(place: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
+
+
+@contextmanager
+def naming_when_full(place: object, stand_in: object = None) -> Iterator[None]:
+    """A write that finds no room does not say which file it was for, or names only its `stand_in`."""
+    try:
+        yield
+    except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        if (error.filename is None and is_full) or (stand_in and error.filename == stand_in):
+            error.filename = str(place)
+        raise
 
 
 def require_extra(extra: str, *modules: str) -> None:

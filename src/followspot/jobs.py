@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import socket
+import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, as_completed
 from contextlib import contextmanager
@@ -64,6 +65,14 @@ def _attempt(work: Callable[[Any], Any], job: Any) -> tuple[Any, str | None]:
 def _prepare_worker() -> None:
     os.environ.update(_ONE_THREAD)
     os.dup2(2, 1)  # what a job prints must not mix with the command's result
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed can't stop its workers."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 @contextmanager

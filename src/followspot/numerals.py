@@ -1,10 +1,13 @@
 """Numbers as people and spreadsheets write them: with a decimal point or comma, and perhaps grouped thousands."""
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 
 from followspot.errors import InputError
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_PLAIN = re.compile(r"[-0-9.]+")
 # Only spellings that can't be read another way: 1,150.25, 1.150,25 and 1 150.
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}((,\d{3})+\.\d+|(\.\d{3})+,\d+|([\s']\d{3})+([.,]\d+)?)")
 _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d?[.,]\d{3}")
@@ -26,6 +29,8 @@ def delimiter_of(line: str) -> str:
 def cells_of(line: str) -> list[str]:
     """Of a line of numbers, without any empty ones at its end."""
     delimiter = delimiter_of(line)
+    if '"' not in line and " " not in line:
+        return line.strip().rstrip(delimiter).split(delimiter) if line.strip(f"{delimiter}\r\n") else []
     cells = re.findall(f'("[^"]*"|[^{delimiter}]*) *{delimiter} *', line.strip() + delimiter)
     while cells and not cells[-1].strip('" '):
         cells.pop()
@@ -50,6 +55,12 @@ class NumberReader:
                 doubt = f"line {line}: {name} {text} could be thousands or decimals"
                 self._doubts.setdefault(mark, f"{doubt}; write {text.replace(mark, '')} or {text}0")
         return number
+
+    def read_all(self, names: Iterable[str], cells: list[str], line: int) -> list[float]:
+        if "." in self._decimal_marks and _PLAIN.fullmatch("".join(cells)):
+            with suppress(ValueError):
+                return list(map(float, cells))
+        return [self.read(name, cell, line) for name, cell in zip(names, cells, strict=False)]
 
     def finish(self) -> None:
         for mark in self._doubts.keys() - self._decimal_marks:

@@ -16,6 +16,7 @@ def test_boxes_read_as_people_type_them(typed):
         ("1,2,3", "four numbers"),
         (None, "four numbers"),
         ((1, 2, np.nan, 4), "finite"),
+        ((1, 2, 1e300, 4), "too large"),
         ((1, 2, 0, 4), "no area"),
         ((700, 2, 30, 40), "700,2,30,40 lies outside the 640x360 frame"),
         ((-30, 2, 30, 40), "outside"),
@@ -25,6 +26,11 @@ def test_boxes_read_as_people_type_them(typed):
 def test_a_bad_box_names_its_fault(box, cause):
     with pytest.raises(InputError, match=cause):
         box_in_frame(box, 640, 360)
+
+
+def test_a_box_that_hangs_over_an_edge_is_not_taken_for_corners():
+    for box in (10, 80, 40, 110), (100, 10, 190, 40), (90, 60, 190, 128):
+        assert box_in_frame(box, 192, 128) == box
 
 
 def test_iou_equals_counting_pixels():

@@ -1,4 +1,6 @@
 import multiprocessing
+import subprocess
+import sys
 import time
 
 import pytest
@@ -21,6 +23,15 @@ def test_outcomes_come_as_they_finish_and_closing_stops_the_rest():
     assert next(outcomes).job == 0
     outcomes.close()
     assert not multiprocessing.active_children()
+
+
+def test_workers_end_with_a_parent_that_is_killed():
+    job = "print('started', flush=True) or __import__('time').sleep(60)"
+    code = f"from followspot.jobs import run_jobs; list(run_jobs(eval, [{job!r}]))"
+    with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE, text=True) as parent:
+        assert parent.stderr.readline().startswith("started")
+        parent.kill()
+        parent.communicate(timeout=30)  # the pipe stays open for as long as a worker lives
 
 
 def test_no_jobs_and_no_workers():

@@ -108,7 +108,7 @@ def test_orientation_tags_and_pixel_shape_stay_and_the_box_is_in_place(tmp_path,
     def setup(_, stream):
         stream.set_display_rotation(degrees, mirrored)
         codec = stream.codec_context
-        codec.colorspace, codec.color_primaries, codec.color_trc = 9, 9, 18
+        codec.colorspace, codec.color_primaries, codec.color_trc = 9, 9, 14
         codec.sample_aspect_ratio = Fraction(4, 3)
 
     clip = write_clip(tmp_path / "a.mp4", 2, setup=setup)

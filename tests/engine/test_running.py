@@ -152,7 +152,9 @@ def test_memory_stays_flat_while_rows_wait(monkeypatch):
         ({"box": (1, 2, 3, 4), "start": 5}, "no box from frame 5"),
         ({"box": (1, 2, 3, 4), "start": 5, "stop": 5}, "range is empty"),
         ({"box": (1, 2, 3, 4), "tracker": "nope"}, "unknown tracker 'nope'; choose from"),
-        ({"box": (1, 2, 3, 4), "fps": 30}, "its own timestamps"),
+        ({"box": (1, 2, 3, 4), "fps": 0}, "rate must be above 0"),
+        ({"box": (0.4, 0.5, 0.1, 0.2)}, "not shares of the frame"),
+        ({"box": (1, 2, 3, 4), "tracker": Oracle, "rate": 2}, "no option 'rate'; it takes none"),
         ({"box": dict.fromkeys(range(1001), (1, 2, 3, 4))}, "more than 1000 targets"),
         ({"box": {"a\nb": (1, 2, 3, 4)}}, "printable"),
         ({"targets": [Target("a", {0: (1, 2, 3, 4)})] * 2}, "two targets are named 'a'"),
@@ -171,3 +173,19 @@ def test_frames_that_pass_once_are_tracked_forwards_only():
     assert [row.box for row in rows] == [shifted(n, 2 * (n >= 9)) for n in range(5, 60)]
     with pytest.raises(InputError, match="ends before the box on frame 70"):
         follow(Target("a", {0: shifted(0), 70: shifted(9)}), video=iter(FRAMES))
+
+
+def test_options_reach_a_tracker_class_of_ones_own(clip):
+    made = []
+
+    class Plain(Oracle):
+        def __init__(self, rate=1):
+            made.append(rate)
+
+    class Threaded(Oracle):
+        def __init__(self, rate=1, threads=None):
+            made.append((rate, threads))
+
+    for tracker in Plain, Threaded:
+        followspot.track(clip, true_box(0), tracker=tracker, rate=3, threads=2)
+    assert made == [3, (3, 2)]

@@ -34,6 +34,7 @@ def voc_xml(path, *objects):
         *(CLEAN.replace(",", separator) for separator in ("\t", " ", "   ", ", ", ";")),
         *(CLEAN.replace("\n", ending) for ending in ("\r\n", "\r", "\r\r\n", " \n", ",\n")),
         "\ufeff" + CLEAN,
+        CLEAN.encode("utf-16"),
         CLEAN + "\n \n",
         CLEAN.strip(),
         "1.5\t2,3 4\n5,6,7,8",
@@ -42,7 +43,7 @@ def voc_xml(path, *objects):
     ],
 )
 def test_box_files_read_alike_however_they_were_saved(tmp_path, text):
-    (tmp_path / "boxes.txt").write_bytes(text.encode())
+    (tmp_path / "boxes.txt").write_bytes(text if isinstance(text, bytes) else text.encode())
     assert read_regions(tmp_path / "boxes.txt").boxes.tolist() == [[1.5, 2, 3, 4], [5, 6, 7, 8]]
 
 
@@ -60,7 +61,6 @@ def test_box_files_read_alike_however_they_were_saved(tmp_path, text):
         (b"1,5;2,5;3,5;4,5\n", "decimal commas"),
         (b"1,5\t2,5\t3,5\t4,5\n", "decimal commas"),
         (b'"1,5","2,5","3,5","4,5"\n', "decimal commas"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
     ],
 )
 def test_bad_box_files_name_the_file_and_the_cause(tmp_path, data, cause):

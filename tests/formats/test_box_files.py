@@ -1,5 +1,7 @@
 import csv
 import io
+import os
+import unicodedata
 import zipfile
 
 import numpy as np
@@ -18,6 +20,8 @@ CVAT = """<annotations><version>1.1</version>
   <box frame="1" xtl="11" ytl="20" xbr="41" ybr="60" outside="0" occluded="0" keyframe="0"/>
   {}
 </track></annotations>"""
+JSON = """{{"format": "followspot-tracks", "version": 1, "targets": [{{"id": "a", "rows": [
+  {{"frame": 0, "time": {}, "box": [1, 2, 3, 4], "confidence": {}, "state": "given"}}]}}]}}"""
 
 
 def read(tmp_path, text, name="boxes.csv", video=None):
@@ -61,6 +65,49 @@ def test_mot_takes_numbers_as_a_table_does(tmp_path, row):
     assert read(tmp_path, row, "gt.txt").targets == [Target("7", {12: CAT.boxes[12]})]
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("name", ["Zoë", "Núñez", "café", "Größe", "Œil d\N{RIGHT SINGLE QUOTATION MARK}or"])
+def test_accents_read_the_same_in_a_spreadsheets_encodings(tmp_path, encoding, name):
+    text = f"frame\tid\tx\ty\tw\th\r\n0\t{name}\t1\t2\t3\t4\r\n"
+    assert read(tmp_path, text.encode(encoding), "a.txt").names == [name]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_an_accent_far_down_a_file(tmp_path, encoding):
+    text = "frame,id,x,y,w,h,note\n" + f"0,cat,1,2,3,4,{'a' * 999}\n" * 300 + "0,Zoë,1,2,3,4,\n"
+    assert read(tmp_path, text.encode(encoding)).names == ["cat", "Zoë"]
+
+
+def test_composed_and_decomposed_accents_are_one_name(tmp_path):
+    apart = unicodedata.normalize("NFD", "Zoë")
+    tracks = read(tmp_path, f"frame,id,x,y,w,h\n0,Zoë,1,2,3,4\n5,{apart},1,2,3,4\n")
+    assert tracks.named([apart]).targets == tracks.targets == [Target("Zoë", dict.fromkeys([0, 5], (1, 2, 3, 4)))]
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    (tmp_path / "a.csv").touch()
+    os.truncate(tmp_path / "a.csv", 2**31)
+    with pytest.raises(InputError, match=r"2\.0 GiB, and the limit is 1 GiB"):
+        read_tracks(tmp_path / "a.csv")
+
+
+def test_cvats_mot_counts_pixels_from_zero(tmp_path):
+    assert read(tmp_path, "1,1,10.0,20.5,30.0,40.0,1,1,1.0\n", "gt.txt").targets[0].boxes == {0: (10, 20.5, 30, 40)}
+    for others, x in (["labels.txt"], 10), ([], 9):
+        with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+            for name in "gt.txt", *others:
+                archive.writestr(f"gt/{name}", "1,1,10,20,30,40,1,1,1\n")
+        assert read_tracks(tmp_path / "a.zip").targets[0].boxes[0].x == x
+
+
+def test_a_zip_of_several_sequences_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for name in "a", "b":
+            archive.writestr(f"{name}/gt/gt.txt", "1,1,10,20,30,40,1,1,1\n")
+    with pytest.raises(InputError, match="several videos"):
+        read_tracks(tmp_path / "a.zip")
+
+
 def test_cvat_key_frames_are_boxes_and_outside_is_absent(tmp_path):
     assert read(tmp_path, CVAT.format(""), "a.xml").targets == [CAT]
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
@@ -95,7 +142,21 @@ def test_a_time_stands_for_a_frame(tmp_path):
         ("a.csv", "frame,id,x,y,w,h\n0,cat,1,2,3,4\n5,,5,6,7,8", "line 3: some rows have an id"),
         ("a.csv", "frm,id,x,y,w,h\n1,1,1,2,3,4", "no header line"),
         ("a.csv", "frame,x,left,y,w,h\n", "'x' and 'left' both mean x"),
-        ("a.csv", "frame,x,y,w,h".encode("utf-16"), "not UTF-8"),
+        ("a.csv", "frame,x,y,w,h,conf\n0,1,2,3,4,87", "line 2: confidence is from 0 to 1, not 87"),
+        ("a.csv", "frame,time,x,y,w,h\n0,-5,1,2,3,4", "line 2: time is seconds from 0"),
+        ("a.csv", "frame,x,y,w,h\n0,1,2,3e30,4", "too large for pixels"),
+        ("a.csv", "frame,x,y,w,h,confidence,state\n0,1,2,3,4\n1,1,2,3,4,1,given\n", "line 2: it is cut short"),
+        ("a.csv", "frame,x,y,w,h,label\n0,1,2,3,44,a\n1,1,2,3,44,a\n2,1,2,3,4", "line 4: it is cut short"),
+        ("a.csv", "video,frame,x,y,w,h\na.mp4,0,1,2,3,4\nb.mp4,5,1,2,3,4", "both a.mp4 and b.mp4"),
+        pytest.param("a.csv", "a" * 2**18, "it has a line of", id="one long line"),
+        ("a.txt", "334,128,438,188,396,260,292,200", "polygon's corners"),
+        ("a.txt", "1,50,40,50,40,90,1,90", "polygon's corners"),
+        ("a.xml", "<annotations><meta><project><tasks><task/><task/></tasks></project></meta>", "project's export"),
+        ("a.xml", '<annotations><track task_id="1"/><track task_id="2"/></annotations>', "project's export"),
+        ("a.xml", CVAT.format('<box frame="12" xtl="1" ytl="1" xbr="5" ybr="5"/>'), "two boxes on frame 12"),
+        ("a.xml", CVAT.format('<box frame="2000000000" outside="1"/>'), "which is the limit"),
+        ("a.json", JSON.format("0.0", "NaN"), "confidence is from 0 to 1"),
+        ("a.json", JSON.format("Infinity", "1"), "time is seconds from 0"),
         ("a.txt", "0,1,10,10,5,5", "line 1: MOT counts frames from 1"),
         ("a.txt", "1 1 nan 10 5 5\n2 1 10 10 5 5", "line 1: left must be a plain number"),
         ("a.txt", "1;1;1.100;2,5;5;5", "line 1: left 1.100 could be thousands"),

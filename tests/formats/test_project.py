@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from footage import picture, run
+from footage import picture, run, with_crop, write_clip
 from PIL import Image
 
 from followspot import InputError, Row, State, Target, read_tracks
@@ -124,3 +124,19 @@ def test_no_wrong_value_ends_in_a_traceback(project):
             read_tracks(project)
             refused -= 1
     assert 200 < refused < 400
+
+
+def test_a_project_from_before_crops_were_applied_keeps_its_boxes_on_their_objects(tmp_path):
+    with_crop(write_clip(tmp_path / "a.mp4", 2), 10, 4, 150, 100)
+    rows = [[0, 0, 80, 56, 32, 32, 1, "given"], [1, 0.04, 84, 58, 32, 32, 0.9, "tracked"]]
+    stored = {
+        "format": "followspot-project",
+        "version": 1,
+        "video": {"path": "a.mp4", "width": 192, "height": 128, "frames": 2},
+        "targets": [{"name": "cat", "boxes": [{"frame": 0, "box": [80, 56, 32, 32]}], "rows": rows}],
+    }
+    (tmp_path / "a.json").write_text(json.dumps(stored))
+    project = read_tracks(tmp_path / "a.json")
+    assert project.open_video().width == 150
+    assert project.targets[0].boxes == {0: (70, 52, 32, 32)}
+    assert [row.box for row in project.rows()] == [(70, 52, 32, 32), (74, 54, 32, 32)]

@@ -1,4 +1,5 @@
 import shutil
+import unicodedata
 
 import pytest
 from footage import picture, run, write_clip
@@ -58,6 +59,31 @@ def test_a_job_holds_targets_and_frames(tmp_path):
         Target("a=b@1", {10: (1, 2, 3, 4)}, [range(20, END)]),
         Target("dog", {0: (5, 6, 7, 8)}, [range(3, 4)]),
     ]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["frame;x1;y1;x2;y2", "0,0;1,5;2;3;4", "12,00;5;6;7;8"],
+        ["frame;id;x;y;w;h;state", "0;Zoë;1;2;3;4;", "5;Zoë;;;;;absent", "9;Zoë;1;2;3;4;Given", "20;Zoë;;;;;absent"],
+        [
+            "frame;x;y;w;h;conf;state",
+            "0;1;2;3;4;1;given",
+            "1;2;2;3;4;0,5;tracked",
+            "2;;;;;0;absent",
+            "3;2;2;3;4;0;lost",
+        ],
+    ],
+)
+def test_a_job_reads_as_the_same_lines_in_a_box_file(tmp_path, lines, encoding):
+    (video := tmp_path / unicodedata.normalize("NFD", "été/café.mp4")).parent.mkdir()
+    video.touch()
+    table = "\r\n".join([f"video;{lines[0]}", *(f"été\\café.mp4;{line}" for line in lines[1:])])
+    (tmp_path / "jobs.csv").write_bytes(table.encode(encoding))
+    ((job,), _) = read_jobs(tmp_path / "jobs.csv", tmp_path, "spot")
+    assert job.footage == [video]
+    assert job.targets == read_tracks(tmp_path / "jobs.csv").targets
 
 
 def test_a_damaged_video_keeps_its_rows_and_is_tracked_again_once_mended(tmp_path, capfd):

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from footage import Oracle, command, picture, run, true_box, write_clip
@@ -178,3 +179,17 @@ def test_ctrl_c_ends_a_live_source_well(tmp_path):
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 0
     assert lines[-1].startswith("2,0.080000,1,")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's limits and devices")
+def test_a_full_disk_gets_one_line_that_names_the_file(clip, tmp_path):
+    import resource
+
+    (tmp_path / "a.csv").write_text("frame,x,y,w,h\n" + "".join(f"{frame},1,2,3,4\n" for frame in range(40)))
+    for words in ("export", "a.csv", "-o", "b.json"), ("render", clip, "a.csv", "-o", "b.mp4"):
+        done = command(*words, cwd=tmp_path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999)))
+        assert (done.returncode, done.stderr) == (1, f"followspot: {words[-1]}: File too large\n")
+    with Path("/dev/full").open("w") as full:
+        words = [sys.executable, "-m", "followspot", "export", tmp_path / "a.csv", "-f", "mot"]
+        done = subprocess.run(words, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (1, "followspot: standard output: No space left on device\n")

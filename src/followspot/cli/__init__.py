@@ -1,5 +1,6 @@
 """The `followspot` command. Each verb has a module, which imports the library only when it runs."""
 
+import os
 import re
 import sys
 from typing import Annotated, Any, NoReturn
@@ -61,6 +62,14 @@ def _fail(message: str, status: int = 1) -> NoReturn:
     sys.exit(status)
 
 
+def _drop_unwritable_output() -> None:
+    """Or Python would try again as it exits, and report the same failure in its own words."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def main() -> None:
     try:
         sys.exit(app(prog_name="followspot", standalone_mode=False))
@@ -69,4 +78,7 @@ def main() -> None:
         has_loose_numbers = re.search(r"extra argument.*\d,? -?\d", message)
         _fail(f"{message}; {'write a box without spaces: X,Y,W,H' if has_loose_numbers else 'see --help'}", 2)
     except (FollowspotError, OSError) as error:
+        _drop_unwritable_output()
         _fail(describe_error(error))
+    except MemoryError:
+        _fail("there is not enough memory for this input")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Context
 
-from followspot.cli.shared import FormatName, Overwrite, TargetNames, argument, option, say, use_utf8_output
+from followspot.cli.shared import FormatName, Fps, Overwrite, TargetNames, argument, option, say, use_utf8_output
 
 
 def export(
@@ -21,6 +21,7 @@ def export(
     thin: Annotated[float | None, option("PIXELS", "Drop keys while the error stays within this many pixels.")] = None,
     label: Annotated[str | None, option("CLASS", "One class for all targets. [default: its name]")] = None,
     rate: Annotated[float | None, option("FPS", "The editing project's frame rate. [default: the video's]")] = None,
+    fps: Fps = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Convert tracks for CVAT, YOLO, Kdenlive, After Effects and others."""

@@ -24,4 +24,6 @@ def parse_targets(clip: Clip, boxes: Sequence[str], frames: Sequence[str], absen
         numbers, at, own_moment = rest.partition("@")
         new.append(NewBox(name, parse_moment(own_moment if at else moment, video), as_box(numbers)))
     absent = [parse_absence(text, video) for text in absences]
-    return merged(known, new, absent, "as in --box cat=10,20,30,40@50")
+    targets = merged(known, new, absent, "as in --box cat=10,20,30,40@50")
+    clip.check_typed(targets)
+    return targets

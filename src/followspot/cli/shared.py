@@ -20,7 +20,7 @@ def argument(metavar: str, help: str) -> Any:
 
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]
 TrackerName = Annotated[str, option("NAME", "The tracker to use.", "--tracker")]
-Fps = Annotated[float | None, option("RATE", "The frame rate of a folder of images.", "--fps")]
+Fps = Annotated[float | None, option("RATE", "Frames a second, in place of any times that the footage has.", "--fps")]
 Boxes = Annotated[
     list[str] | None,
     option(

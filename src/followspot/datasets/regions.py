@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from followspot.errors import InputError, naming
 from followspot.numerals import NumberReader, cells_of, delimiter_of
+from followspot.text import as_text, read_bytes
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -28,9 +29,8 @@ class Regions:
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+        with naming(f"cannot read {path}"):
+            return "\n".join([*as_text(read_bytes(path)).read().splitlines(), ""])
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 

@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import zipfile
+import zlib
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,6 +20,7 @@ from followspot.crops import Pixels, as_picture, to_rgb
 from followspot.datasets.regions import read_text
 from followspot.datasets.voc_xml import read_objects
 from followspot.errors import InputError
+from followspot.text import as_text, check_file_size
 
 _COLUMNS = ("image", "x", "y", "w", "h", "label", "difficult", "mask_value")
 
@@ -57,7 +59,7 @@ class Still:
             image.load()
         except (KeyError, FileNotFoundError):
             raise InputError(f"{self.source} has no {name}") from None
-        except (OSError, zipfile.BadZipFile):
+        except (OSError, EOFError, zipfile.BadZipFile, zlib.error):
             raise InputError(f"{name} in {self.source} is not a readable image") from None
         return image
 
@@ -69,7 +71,7 @@ def _archive(path: Path, process: int) -> zipfile.ZipFile:
 
 
 def _from_table(source: Path, table: str, text: str) -> list[Still]:
-    rows = csv.DictReader(io.StringIO(text), skipinitialspace=True)
+    rows = csv.DictReader(io.StringIO(text, newline=None), skipinitialspace=True)
     if missing := [column for column in _COLUMNS[:5] if column not in (rows.fieldnames or ())]:
         raise InputError(f"{source / table} has no column {missing[0]!r}; its header is {','.join(_COLUMNS)}")
     prefix = table.removesuffix("boxes.csv")
@@ -94,12 +96,11 @@ def _from_table(source: Path, table: str, text: str) -> list[Still]:
 def read_zip(path: Path) -> list[Still]:
     try:
         with zipfile.ZipFile(path) as archive:
-            tables = [name for name in archive.namelist() if name.rpartition("/")[2] == "boxes.csv"]
-            texts = {name: archive.read(name).decode("utf-8-sig") for name in tables}
-    except zipfile.BadZipFile:
-        raise InputError(f"{path} is not a readable zip") from None
-    except UnicodeDecodeError:
-        raise InputError(f"boxes.csv in {path} is not UTF-8 text") from None
+            tables = [entry for entry in archive.infolist() if entry.filename.rpartition("/")[2] == "boxes.csv"]
+            check_file_size(sum(entry.file_size for entry in tables))
+            texts = {entry.filename: as_text(archive.read(entry)).read() for entry in tables}
+    except Exception as error:  # zipfile passes on whatever its decompressors and its own parsing raise
+        raise InputError(f"{path} is not a readable zip: {error}") from None
     return [still for name, text in texts.items() for still in _from_table(path, name, text)]
 
 

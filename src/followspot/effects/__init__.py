@@ -1,7 +1,7 @@
 """Tracks made visible: a video with boxes, a blur or a following crop, or a plot of the paths."""
 
 import os
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from followspot.effects.paths import PICTURE_FORMATS, plot_paths
 from followspot.errors import InputError, choose
 from followspot.formats.sources import TracksLike, TrackSource
 from followspot.outputs import replacing
+from followspot.targets import Row
 from followspot.video import CONTAINERS, DamagedVideoError, DrawableFrame, Progress, Video, VideoLike, write_video
 
 # `paths` makes a picture, not a video.
@@ -51,22 +52,38 @@ def render(
     for setting in settings.keys() - (make.uses if make else ()):
         raise InputError(f"`{setting}` is not a setting of the {name} effect")
     chosen = Settings(**settings)  # type: ignore[arg-type]
+    damage: list[DamagedVideoError] = []
+    if isinstance(tracks, Iterator):  # a run, which meets any damage before the render does
+        tracks = _up_to_damage(tracks, damage.append)
     source = TrackSource(tracks, video, fps)
     if (clip := source.video) is None:
         raise InputError("name the video that the tracks belong to")
-    damage: list[DamagedVideoError] = []
     with replacing(path, overwrite=overwrite, inputs=source.files) as partial:
         if make is None:
             plot_paths(clip, source.tracks(targets)).save(partial, PICTURE_FORMATS[suffix])
-            return {}
-        painter = make(clip, source.tracks(targets), chosen)
-        with closing(_painted(clip, painter, progress, damage.append)) as drawables:
-            write_video(drawables, partial, CONTAINERS[suffix], clip)
+            unsure = {}
+        else:
+            painter = make(clip, source.tracks(targets), chosen)
+            with closing(_painted(clip, painter, progress, damage.append)) as drawables:
+                write_video(drawables, partial, CONTAINERS[suffix], clip)
+            unsure = painter.unsure
         if damage and path.exists():
             raise DamagedVideoError(f"{damage[0]}; the older {path} is kept, so choose another name")
     if damage:
         raise DamagedVideoError(f"{damage[0]}; {path} has the frames up to there")
-    return painter.unsure
+    return unsure
+
+
+def _up_to_damage(rows: Iterator[Row], on_damage: Callable[[DamagedVideoError], None]) -> Iterator[Row]:
+    has_rows = False
+    try:
+        for row in rows:
+            has_rows = True
+            yield row
+    except DamagedVideoError as error:
+        if not has_rows:
+            raise
+        on_damage(error)
 
 
 def _painted(

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 
+from followspot.errors import naming_when_full
 from followspot.targets.rows import PACKED_SIZE, Row, pack, unpack
 
 _FILLED = b"\1"  # before each row, since an empty place reads as zeros
@@ -19,9 +20,11 @@ class RowStore:
         self._file = tempfile.SpooledTemporaryFile(_MOST_IN_MEMORY)  # noqa: SIM115 (see close)
 
     def put(self, row: Row) -> None:
-        if self._seek(row.id, row.frame) > _MOST_IN_MEMORY:
-            self._file.rollover()  # before the write would fill the gap in memory
-        self._file.write(_FILLED + pack(row))
+        with naming_when_full(tempfile.gettempdir()):
+            if self._seek(row.id, row.frame) > _MOST_IN_MEMORY:
+                self._file.rollover()  # before the write would fill the gap in memory
+            self._file.write(_FILLED + pack(row))
+            self._file.flush()
 
     def get(self, name: str, frame: int) -> Row | None:
         self._seek(name, frame)

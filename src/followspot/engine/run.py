@@ -1,5 +1,6 @@
 """One run of a tracker over a video, for any number of targets."""
 
+import inspect
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing, nullcontext
 from functools import partial
@@ -43,9 +44,7 @@ class TrackingRun:
             self._check_origin(leg)
         # Threads go to the tracker if there is one target, and otherwise each takes a share of the targets.
         workers = min(threads or usable_cores(), len(self.targets))
-        if threads is not None:
-            options["threads"] = threads // workers
-        make = partial(create, tracker, **options) if isinstance(tracker, str) else tracker
+        make = _maker(tracker, threads and threads // workers, options)
         self.sweeper = Sweeper(video, legs, make, workers)
 
     def rows(self, progress: Progress | None = None) -> Generator[Row, None, None]:
@@ -64,4 +63,18 @@ class TrackingRun:
             raise self.video.no_such_frame(origin)
         is_obvious = len(self.targets) == 1 and len(self.targets[0].boxes) == 1
         with nullcontext() if is_obvious else naming(f"target {leg.name!r}, frame {origin}"):
-            box_in_frame(leg.box, self.video.width, self.video.height)
+            box_in_frame(leg.box, self.video.width, self.video.height, may_be_corners=False)
+
+
+def _maker(
+    tracker: str | Callable[[], Tracker], threads: int | None, options: dict[str, object]
+) -> Callable[[], Tracker]:
+    """A class of the user's gets `threads` only if it names them."""
+    share = {"threads": threads} if threads else {}
+    if isinstance(tracker, str):
+        return partial(create, tracker, **options, **share)
+    taken = inspect.signature(tracker).parameters
+    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in taken.values()):
+        for option in options.keys() - taken.keys():
+            raise InputError(f"the tracker has no option {option!r}; it takes {', '.join(taken) or 'none'}")
+    return partial(tracker, **options, **(share if "threads" in taken else {}))

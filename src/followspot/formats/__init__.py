@@ -1,14 +1,13 @@
 """Files that hold boxes or tracks. Each format has a module, and one entry here for writing and reading alike."""
 
-import zipfile
-import zlib
 from pathlib import Path
-from typing import IO
 
 from followspot.errors import InputError, naming
 from followspot.formats import coco, cvat, keyframes, mot, tracks_csv, tracks_json, yolo
-from followspot.formats.base import Format
+from followspot.formats.archives import unzip
+from followspot.formats.base import BoxFile, Format
 from followspot.targets import Timed, Tracks
+from followspot.text import as_text, read_bytes
 
 FORMATS: dict[str, Format] = {
     "csv": tracks_csv.FORMAT,
@@ -24,8 +23,6 @@ FORMAT_OF_SUFFIX = {".csv": "csv", ".json": "json", ".xml": "cvat"}
 
 _READ_AS = FORMAT_OF_SUFFIX | dict.fromkeys([".tsv", ".txt", ".partial"], "csv")  # if no format recognises the file
 _START = 2**15  # bytes that a format is recognised by
-_ZIPPED = ("annotations.xml", "gt.txt")  # what CVAT gives for 'CVAT for video' and for 'MOT'
-_LARGEST_ZIPPED = 2**30
 
 
 def read_tracks(path: Path | str, video: Timed | None = None) -> Tracks:
@@ -34,30 +31,18 @@ def read_tracks(path: Path | str, video: Timed | None = None) -> Tracks:
     with naming(f"cannot read {path}"):
         if not path.is_file():
             raise InputError("there is no such file")
-        with path.open("rb") as file:
-            tracks = _read_zip(file) if path.suffix.lower() == ".zip" else _read(file, video)
+        is_zip = path.suffix.lower() == ".zip"
+        file = unzip(path) if is_zip else BoxFile(path, read_bytes(path), lambda name: path.with_name(name).exists())
+        tracks = _read(file, video)
         if not tracks.tracks and not tracks.video:  # a project may be empty
             raise InputError("it holds no boxes")
     return tracks
 
 
-def _read(file: IO[bytes], video: Timed | None) -> Tracks:
-    start = file.read(_START).decode("utf-8-sig", "replace")
-    file.seek(0)
-    by_suffix = FORMATS.get(_READ_AS.get(Path(file.name).suffix.lower(), ""))
+def _read(file: BoxFile, video: Timed | None) -> Tracks:
+    start = as_text(file.data[:_START]).read()
+    by_suffix = FORMATS.get(_READ_AS.get(file.path.suffix.lower(), ""))
     kind = next((kind for kind in FORMATS.values() if kind.recognises(start)), by_suffix)
     if kind is None or kind.read is None:
         raise InputError(f"a file of boxes ends in one of {', '.join(_READ_AS)}, .zip")
     return kind.read(file, video)
-
-
-def _read_zip(file: IO[bytes]) -> Tracks:
-    try:
-        with zipfile.ZipFile(file) as archive:
-            for entry in archive.infolist():
-                if entry.filename.rpartition("/")[2] in _ZIPPED and entry.file_size <= _LARGEST_ZIPPED:
-                    with archive.open(entry) as inner:
-                        return _read(inner, None)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        raise InputError(f"it is not a readable zip: {error}") from None
-    raise InputError(f"it holds no {' or '.join(_ZIPPED)} under 1 GiB")

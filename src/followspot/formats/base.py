@@ -1,14 +1,14 @@
 """What a format consists of, and what its writer is given."""
 
-import io
 import json
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
-from followspot.errors import InputError
+from followspot.errors import naming_when_full
 from followspot.outputs import replacing
 from followspot.targets import Row, Timed, Tracks
 from followspot.video import Video
@@ -33,6 +33,12 @@ class Export:
         return {label: number for number, label in enumerate(dict.fromkeys(self.labels.values()))}
 
 
+class BoxFile(NamedTuple):
+    path: Path
+    data: bytes
+    lies_beside: Callable[[str], bool]  # a file of this name, in its folder or its zip
+
+
 @dataclass(frozen=True)
 class Format:
     """It has `write`, or `write_rows` if rows can be written as they come."""
@@ -41,7 +47,7 @@ class Format:
     open: Callable[[Path, bool, list[Path]], AbstractContextManager]  # from a path, `overwrite` and the inputs
     write: Callable[[Export, Any], None] | None = None  # into what `open` gives
     write_rows: Callable[[Iterable[Row], TextIO], None] | None = None
-    read: Callable[[IO[bytes], Timed | None], Tracks] | None = None
+    read: Callable[[BoxFile, Timed | None], Tracks] | None = None
     recognises: Callable[[str], object] = lambda start: False  # from the start of a file
     needs_video: bool = False
     options: tuple[str, ...] = ()  # beside `smooth`, which all take
@@ -57,12 +63,10 @@ def text_file(path: Path, overwrite: bool, inputs: list[Path], *, keep_partial: 
 
 
 @contextmanager
-def as_text(file: IO[bytes]) -> Iterator[TextIO]:
-    try:
-        with io.TextIOWrapper(file, encoding="utf-8-sig", newline="") as text:
-            yield text
-    except UnicodeDecodeError:
-        raise InputError("it is not UTF-8 text; save it as UTF-8, or from a spreadsheet as CSV UTF-8") from None
+def standard_output() -> Iterator[TextIO]:
+    with naming_when_full("standard output"):
+        yield sys.stdout
+        sys.stdout.flush()
 
 
 def write_json(document: object, file: TextIO) -> None:

@@ -1,21 +1,27 @@
 """CVAT for video 1.1."""
 
+import html
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import IO, TextIO
+from itertools import pairwise
+from typing import TextIO
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+import numpy as np
+
 from followspot.boxes import Box, as_box
 from followspot.errors import InputError
-from followspot.formats.base import Export, Format, text_file
-from followspot.targets import END, Row, State, Target, Track, Tracks, as_frame, check_target_count, rounded_box
-from followspot.targets.curves import thinned
+from followspot.formats.base import BoxFile, Export, Format, text_file
+from followspot.targets import END, STATES, Row, State, Target, Track, Tracks, as_frame, check_target_count, rounded_box
+from followspot.targets.curves import interpolated, thinned
 from followspot.targets.edits import rename
 
 _CORNERS = ("xtl", "ytl", "xbr", "ybr")
+_MOST_FILLED = 10**7  # rows between keys, in a whole file
 
 
 def _write(export: Export, file: TextIO) -> None:
@@ -28,15 +34,21 @@ def _write(export: Export, file: TextIO) -> None:
         attributes = _add(_add(declared, "label", name=label), "attributes")
         _add(attributes, "attribute", name="name", mutable=False, input_type="text", default_value="", values="")
     _add(task, "original_size", width=video.width, height=video.height)
-    for number, track in enumerate(track for track in export.tracks.tracks if len(track.found())):
-        element = SubElement(root, "track", id=str(number), label=labels[track.name])
-        for frame, row, outside, occluded in _keys(track, video.count, export.thin):
-            corners = {name: f"{value:.12g}" for name, value in zip(_CORNERS, rounded_box(row).corners, strict=True)}
-            flags = {"outside": f"{outside:d}", "occluded": f"{occluded:d}", "keyframe": "1", "z_order": "0"}
-            box = SubElement(element, "box", {"frame": str(frame), **corners, **flags})
-            SubElement(box, "attribute", name="name").text = track.name
     ElementTree.indent(root)
-    ElementTree.ElementTree(root).write(file, encoding="unicode", xml_declaration=True)
+    head = ElementTree.tostring(root, encoding="unicode").removesuffix("</annotations>")
+    file.write(f"<?xml version='1.0' encoding='utf-8'?>\n{head}")
+    # Spelt out, since ElementTree takes several times as long over thousands of boxes.
+    for number, track in enumerate(track for track in export.tracks.tracks if len(track.found())):
+        name = f'<attribute name="name">{html.escape(track.name)}</attribute>'
+        file.write(f'  <track id="{number}" label="{html.escape(labels[track.name])}">\n')
+        for frame, row, outside, occluded in _keys(track, video.count, export.thin):
+            x, y, w, h = rounded_box(row)
+            file.write(
+                f'    <box frame="{frame}" xtl="{x:.12g}" ytl="{y:.12g}" xbr="{x + w:.12g}" ybr="{y + h:.12g}" '
+                f'outside="{outside:d}" occluded="{occluded:d}" keyframe="1" z_order="0">\n      {name}\n    </box>\n'
+            )
+        file.write("  </track>\n")
+    file.write("</annotations>\n")
 
 
 def _add(parent: Element, tag: str, **texts: object) -> Element:
@@ -60,16 +72,26 @@ def _keys(track: Track, count: int, thin: float | None) -> Iterator[tuple[int, R
                 yield frame, row, True, not track.target.is_absent(frame)
 
 
-def _read(file: IO[bytes], _video: object) -> Tracks:
+def _read(file: BoxFile, _video: object) -> Tracks:
     """Key frames are given boxes. An outside key marks the target absent up to the next key, unless it is occluded."""
     found: list[tuple[Track, str]] = []
+    tasks: set[str | None] = set()
+    room = _MOST_FILLED
     try:
-        for _, element in ElementTree.iterparse(file):
+        for _, element in ElementTree.iterparse(io.BytesIO(file.data)):
+            if element.tag == "track":
+                tasks.add(element.get("task_id"))
+            if len(tasks) > 1 or (element.tag == "tasks" and len(element) > 1):
+                raise InputError("it is a project's export, with several videos; in CVAT, export this video's task")
             if element.tag == "track" and element.find("box") is not None:
                 check_target_count(len(found) + 1)
-                found.append((_read_track(element), element.get("id", str(len(found)))))
+                track = _read_track(element, room)
+                room -= max(len(track) - len(element), 0)
+                found.append((track, element.get("id", str(len(found)))))
                 element.clear()
-    except (ElementTree.ParseError, LookupError, UnicodeError) as error:
+    except InputError:
+        raise
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise InputError(f"it is not readable XML: {error}") from None
     if not found:
         raise InputError("it has no tracks of boxes; export from CVAT as 'CVAT for video'")
@@ -81,17 +103,38 @@ def _read(file: IO[bytes], _video: object) -> Tracks:
     return Tracks(tracks)
 
 
-def _read_track(element: Element) -> Track:
+def _read_track(element: Element, room: int) -> Track:
     name = (element.findtext("box/attribute[@name='name']") or "").strip() or element.get("label", "object")
     keys = sorted(((*_read_box(key), key.attrib) for key in element.iter("box")), key=lambda key: key[0])
-    rows, absent = [], []
+    rows, absent, between = [], [], []
+    for (frame, box, _), (following, next_box, _) in pairwise(keys):
+        if frame == following and box != next_box:
+            raise InputError(f"the track {name!r} has two boxes on frame {frame}")
+        if box and following > frame + 1:
+            between.append(range(frame + 1, following))
+    if sum(map(len, between)) > room:
+        raise InputError(f"more than {_MOST_FILLED:,} frames lie between its keys, which is the limit")
     for (frame, box, flags), following in zip(keys, [*(key[0] for key in keys[1:]), END], strict=True):
         if box is not None:
             rows.append(Row(frame, None, name, box, 1, State.TRACKED if flags.get("keyframe") == "0" else State.GIVEN))
         elif flags.get("occluded") != "1":
             absent.append(range(frame, following))
     boxes = {row.frame: row.box for row in rows if row.box and row.state is State.GIVEN}
-    return Track.from_rows(Target(name, boxes, absent), rows)
+    return _filled(Track.from_rows(Target(name, boxes, absent), rows), between)
+
+
+def _filled(track: Track, between: list[range]) -> Track:
+    """As CVAT shows it, with straight lines between the keys. Before an outside key, the box is held."""
+    if not between:
+        return track
+    frames = np.concatenate([np.arange(span.start, span.stop) for span in between])
+    before = np.searchsorted(track.frames, frames) - 1
+    boxes = interpolated(frames, track.frames, track.boxes)
+    is_held = np.repeat(~np.isin([span.stop for span in between], track.frames), list(map(len, between)))
+    boxes[is_held] = track.boxes[before[is_held]]
+    filling = track.take(before).with_columns(frame=frames, box=boxes, state=STATES.index(State.TRACKED))
+    both = Track.joined(track.target, [track, filling])
+    return both.take(np.argsort(both.frames))
 
 
 def _read_box(key: Element) -> tuple[int, Box | None]:

@@ -2,9 +2,7 @@
 
 import math
 import os
-import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
@@ -14,7 +12,7 @@ import numpy as np
 
 from followspot.errors import InputError, MissingExtraError, check_within, choose
 from followspot.formats import FORMAT_OF_SUFFIX, FORMATS
-from followspot.formats.base import Export
+from followspot.formats.base import Export, standard_output
 from followspot.formats.sources import TracksLike, TrackSource
 from followspot.targets import Row, State, Tracks, as_name, numbered
 from followspot.targets.curves import smoothed
@@ -37,6 +35,7 @@ def export(
     thin: float | None = None,
     label: str | None = None,
     rate: float | None = None,
+    fps: float | None = None,
     overwrite: bool = False,
     inputs: Iterable[Path] = (),
 ) -> None:
@@ -56,12 +55,14 @@ def export(
             raise InputError(f"`{option}` is for the formats {users}, not {name}")
         if value is not None and option in _BOUNDS:
             check_within(option, float(value), *_BOUNDS[option])
-    source = TrackSource(tracks, video)
+    source = TrackSource(tracks, video, fps)
     if (clip := source.video) is None and kind.needs_video:
         raise InputError(f"the {name} format needs the video's size; name the video with `video`")
+    if clip is None and fps is not None:
+        raise InputError("`fps` is the video's frame rate; name the video with `video`")
     if path is None and not kind.suffix:
         raise InputError(f"the {name} format has a file for each frame; name a folder with `output`")
-    with kind.open(path, overwrite, [*inputs, *source.files]) if path else nullcontext(sys.stdout) as destination:
+    with kind.open(path, overwrite, [*inputs, *source.files]) if path else standard_output() as destination:
         chosen = source.tracks(targets)
         if smooth:
             chosen = Tracks([smoothed(track, smooth) for track in chosen.tracks])

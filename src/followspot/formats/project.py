@@ -4,18 +4,34 @@ import json
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
+import numpy as np
 
 from followspot.boxes import Box, as_box
 from followspot.errors import InputError, naming
 from followspot.fingerprints import fingerprint
 from followspot.outputs import replacing
-from followspot.targets import MAX_FRAME, STATES, Row, State, Target, Track, Tracks, check_targets, gaps, united, within
-from followspot.video import Video, open_video
+from followspot.targets import (
+    MAX_FRAME,
+    STATES,
+    Row,
+    State,
+    Target,
+    Track,
+    Tracks,
+    as_confidence,
+    as_time,
+    check_targets,
+    gaps,
+    united,
+    within,
+)
+from followspot.video import Video, VideoFile, open_video
 from followspot.video.identity import content_of
 
 NAME, VERSION = "followspot-project", 1
@@ -69,7 +85,7 @@ class Details:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Project(Tracks):
     video: Path
-    fps: float | None  # of images, which have no times of their own
+    fps: float | None  # the user's, in place of the footage's own times
     tracker: str
     width: int
     height: int
@@ -119,9 +135,28 @@ def from_json(content: object, folder: Path) -> Project:
         details[track.name] = Details(entry.colour, entry.named or not track.name.isdecimal(), absences)
     check_targets(track.target for track in tracks)
     size = {"width": clip.width, "height": clip.height, "frames": clip.frames}
-    return Project(
+    project = Project(
         tracks, video=video, fps=clip.fps, tracker=stored.tracker, content=clip.content, details=details, **size
     )
+    return _in_cropped_pixels(project)
+
+
+def _in_cropped_pixels(project: Project) -> Project:
+    """Before 0.3.0, a container's crop was not applied, so boxes counted from the corner of the whole picture."""
+    video = None
+    with suppress(InputError, OSError):  # reported by whoever needs the video
+        video = open_video(project.video, threads=1) if project.video.is_file() else None
+    if not isinstance(video, VideoFile) or not any(video.margins):
+        return project
+    if video.uncropped[2:] != (project.width, project.height):
+        return project
+    shift = np.array([*video.uncropped[:2], 0, 0])
+    tracks = []
+    for track in project.tracks:
+        boxes = {frame: as_box(box + shift) for frame, box in track.target.boxes.items()}
+        moved = track.with_columns(box=track.boxes + shift)
+        tracks.append(replace(moved, target=replace(track.target, boxes=boxes), unfinished=track.unfinished))
+    return replace(project, tracks=tracks, width=video.width, height=video.height)
 
 
 def _track(entry: _StoredTarget, count: int) -> Track:
@@ -134,15 +169,18 @@ def _track(entry: _StoredTarget, count: int) -> Track:
     if frames != sorted(set(frames)) or max(frames, default=0) >= count:
         raise InputError(f"its rows must be on rising frames from 0 to {count - 1}")
     target = Target(str(entry.name), boxes, _spans(entry.absent, count))
-    rows = (
-        Row(frame, time, target.name, None if state is State.ABSENT else as_box(box), confidence, state)  # type: ignore[arg-type]
-        for frame, time, *box, confidence, state in entry.rows
-    )
+    rows = (_row(target.name, *stored) for stored in entry.rows)
     track = Track.from_rows(target, rows)
     given = {row.frame: row.box for row in track.only(State.GIVEN)}
     if given != boxes or tuple(track.only(State.ABSENT).spans()) != target.absent:
         track = track.between(0, 0)  # the boxes were edited, so the rows are out of date
     return replace(track, unfinished=united([*_spans(entry.unfinished, count), *gaps(track.spans(), count)]))
+
+
+def _row(name: str, frame: int, time: _Number, *rest: Any) -> Row:
+    *numbers, confidence, state = rest
+    box = None if state is State.ABSENT else as_box(numbers)
+    return Row(frame, as_time(time), name, box, as_confidence(confidence), state)
 
 
 def _spans(pairs: list[_Span], count: int) -> tuple[range, ...]:

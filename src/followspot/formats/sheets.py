@@ -1,6 +1,7 @@
 """Tables as spreadsheets and people write them: any delimiter, a title row, loose headers, decimal commas."""
 
 import csv
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, islice
@@ -38,6 +39,8 @@ class Sheet:
         self, lines: Iterable[str], columns: Mapping[str, str], is_header: Callable[[set[str]], bool], needs: str
     ) -> None:
         self._spellings = {word: column for column, words in columns.items() for word in (column, *words.split())}
+        # Of the latest row: it has fewer cells than the header; it has no line end; both, after rows that are all full.
+        self.is_short = self.is_unended = self.breaks_off = False
         rest = iter(lines)
         top = list(islice(rest, HEADER_LINES))
         for number, line in enumerate(top, 1):
@@ -47,21 +50,30 @@ class Sheet:
                 if is_header(set(names)):
                     self._place_of = self._places(names)
                     self._header_line = number
-                    self._rows = _cells(chain(top[number:], rest), delimiter)
+                    self._rows = _cells(self._noting_ends(chain(top[number:], rest)), delimiter)
                     self.numbers = NumberReader(delimiter)
                     return
         raise InputError(f"it has no header line that names {needs}")
 
     def __iter__(self) -> Iterator[tuple[int, dict[str, str]]]:
         """Each row's line and cells. Once their numbers are read, call `numbers.finish`."""
+        full_rows = 0.0
         for count, cells in self._rows:
             line = self._header_line + count
             if not "".join(cells).strip() or cells == self._header or (cells[0][:1] == "#" and not any(cells[1:])):
                 continue
             if any(cell.strip() for cell in cells[len(self._header) :]):
                 raise InputError(f"line {line} has more cells than the header; put quotes around a cell with commas")
+            self.is_short = len(cells) < len(self._header)
+            self.breaks_off = self.is_short and self.is_unended and full_rows >= 2
+            full_rows += 1 if len(cells) >= len(self._header) and cells[-1] else -math.inf
             cells += [""] * len(self._header)
             yield line, {column: cells[place].strip() for column, place in self._place_of.items()}
+
+    def _noting_ends(self, lines: Iterable[str]) -> Iterator[str]:
+        for line in lines:
+            self.is_unended = line[-1] not in "\r\n"
+            yield line
 
     def _column(self, heading: str) -> str:
         """'Frame No.' and 'x (px)' are frame and x."""

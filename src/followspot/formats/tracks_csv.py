@@ -3,13 +3,26 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from typing import IO, TextIO
+from typing import TextIO
 
 from followspot.boxes import Box, as_box
-from followspot.errors import InputError, choose, naming
-from followspot.formats.base import Format, as_text, text_file
+from followspot.errors import InputError, choose
+from followspot.formats.base import BoxFile, Format, text_file
 from followspot.formats.sheets import Sheet, escape_cell, unescape_cell
-from followspot.targets import Row, State, Timed, Tracks, as_frame, as_name, parse_seconds, rounded_box
+from followspot.numerals import as_number
+from followspot.targets import (
+    Row,
+    State,
+    Timed,
+    Tracks,
+    as_confidence,
+    as_frame,
+    as_name,
+    as_time,
+    parse_seconds,
+    rounded_box,
+)
+from followspot.text import lines_of
 
 HEADER = ("frame", "time", "id", "x", "y", "w", "h", "confidence", "state")
 BOX_COLUMNS = {
@@ -24,8 +37,11 @@ BOX_COLUMNS = {
     "h": "height bbheight",
     "right": "x2 xmax xbr",
     "bottom": "y2 ymax ybr",
+    "confidence": "conf score",
+    "state": "",
+    "video": "clip videofile videopath",
 }
-_COLUMNS = {**BOX_COLUMNS, "confidence": "conf score", "state": ""}
+WHOLE_FRAME = re.compile(r"(\d{1,18})([.,]00?)?")  # a spreadsheet may add decimals
 _STATES = {state.value: state for state in State}
 
 
@@ -40,10 +56,9 @@ def write_csv(rows: Iterable[Row], file: TextIO) -> None:
         file.flush()
 
 
-def _read(file: IO[bytes], video: Timed | None) -> Tracks:
-    with as_text(file) as lines:
-        sheet = Sheet(lines, _COLUMNS, _is_header, "the columns frame, x, y, w and h")
-        return Tracks.from_rows(_rows(sheet, video))
+def _read(file: BoxFile, video: Timed | None) -> Tracks:
+    sheet = Sheet(lines_of(file.data), BOX_COLUMNS, _is_header, "the columns frame, x, y, w and h")
+    return Tracks.from_rows(_rows(sheet, video))
 
 
 def _is_header(columns: set[str]) -> bool:
@@ -52,18 +67,30 @@ def _is_header(columns: set[str]) -> bool:
 
 
 def _rows(sheet: Sheet, video: Timed | None) -> Iterator[Row]:
-    are_named = None
+    are_named = clip = None
     for line, cells in sheet:
-        with naming(f"line {line}"):
+        try:
+            check_whole(sheet, cells)
+            if (clip := clip or cells.get("video")) and cells["video"] not in ("", clip):
+                raise InputError(f"it has boxes for both {clip} and {cells['video']}; give it to followspot batch")
             name = name_in(cells)
             if are_named not in (None, are_named := name is not None):
                 raise InputError("some rows have an id and some don't; fill it in on every row")
-            state = choose("state", cells.get("state", "").casefold() or "given", _STATES)
+            state = state_in(cells)
             box = None if state is State.ABSENT else box_in(sheet, line, cells)
-            confidence = sheet.numbers.read("confidence", cells.get("confidence") or str(int(bool(box))), line)
-            time = parse_seconds(cells.get("time", ""))
-            yield Row(_frame(cells, time, video), time, name or "1", box, confidence, state)
+            confidence = _confidence_in(sheet, line, cells) if cells.get("confidence") else float(bool(box))
+            time = _time_in(cells)
+            yield Row(frame_in(cells, time, video), time, name or "1", box, confidence, state)
+        except InputError as error:
+            raise InputError(f"line {line}: {error}") from None
     sheet.numbers.finish()
+
+
+def check_whole(sheet: Sheet, cells: dict[str, str]) -> None:
+    """A row of results that lost its end, as on a full disk, would otherwise pass for a given box."""
+    lacks_state = "confidence" in cells and cells.get("state") == ""
+    if sheet.breaks_off or (lacks_state and (sheet.is_short or (sheet.is_unended and cells["confidence"]))):
+        raise InputError("it is cut short; delete it, or fill in all its cells")
 
 
 def name_in(cells: dict[str, str]) -> str | None:
@@ -71,9 +98,28 @@ def name_in(cells: dict[str, str]) -> str | None:
     return as_name(unescape_cell(text)) if text else None
 
 
-def _frame(cells: dict[str, str], time: float | None, video: Timed | None) -> int:
+def state_in(cells: dict[str, str]) -> State:
+    return choose("state", cells.get("state", "").casefold() or "given", _STATES)
+
+
+def _confidence_in(sheet: Sheet, line: int, cells: dict[str, str]) -> float:
+    confidence = sheet.numbers.read("confidence", cells["confidence"], line)
+    return 1 if confidence == -1 and "state" not in cells else as_confidence(confidence)  # MOT's way to give none
+
+
+def _time_in(cells: dict[str, str]) -> float | None:
+    """In another program's table, anything but seconds is passed over: it may be a clock's reading."""
+    text = cells.get("time", "")
+    if (seconds := parse_seconds(text)) is not None or text.casefold() in ("", "na", "nan"):
+        return seconds
+    if (seconds := as_number(text)) is None and "state" in cells and "confidence" in cells:
+        raise InputError(f"time must be seconds, such as 4.5 or 1:02.5, not {text!r}")
+    return as_time(seconds)
+
+
+def frame_in(cells: dict[str, str], time: float | None, video: Timed | None) -> int:
     if cells.get("frame") or not cells.get("time"):
-        if not (match := re.fullmatch(r"(\d{1,18})([.,]00?)?", text := cells.get("frame", ""))):
+        if not (match := WHOLE_FRAME.fullmatch(text := cells.get("frame", ""))):
             raise InputError(f"frame must be a whole number from 0 with no separators, not {text!r}")
         return as_frame(int(match[1]))
     if time is None:

@@ -2,16 +2,16 @@
 
 import json
 import re
-from pathlib import Path
-from typing import IO, TextIO
+from typing import TextIO
 
 import msgspec
 
 from followspot.boxes import Box, as_box
 from followspot.errors import InputError
 from followspot.formats import project
-from followspot.formats.base import Export, Format, as_text, text_file, write_json
-from followspot.targets import Row, State, Tracks, as_frame, as_name, rounded_box
+from followspot.formats.base import BoxFile, Export, Format, text_file, write_json
+from followspot.targets import Row, State, Tracks, as_confidence, as_frame, as_name, as_time, rounded_box
+from followspot.text import as_text
 
 NAME, VERSION = "followspot-tracks", 1
 _VERSIONS = {NAME: VERSION, project.NAME: project.VERSION}
@@ -26,7 +26,7 @@ class _StoredRow(msgspec.Struct):
 
     def as_row(self, name: str) -> Row:
         box = None if self.state is State.ABSENT else as_box(self.box or ())
-        return Row(as_frame(self.frame), self.time, name, box, self.confidence, self.state)
+        return Row(as_frame(self.frame), as_time(self.time), name, box, as_confidence(self.confidence), self.state)
 
 
 class _StoredTarget(msgspec.Struct):
@@ -46,10 +46,9 @@ def _write(export: Export, file: TextIO) -> None:
     write_json({"format": NAME, "version": VERSION, "video": clip, "targets": targets}, file)
 
 
-def _read(file: IO[bytes], _video: object) -> Tracks:
+def _read(file: BoxFile, _video: object) -> Tracks:
     try:
-        with as_text(file) as text:
-            content = json.load(text)  # msgspec's parser would refuse a path that is not valid Unicode
+        content = json.load(as_text(file.data))  # msgspec's parser would refuse a path that is not valid Unicode
     except (ValueError, RecursionError) as error:
         raise InputError(f"it is not valid JSON: {error}") from None
     if not isinstance(content, dict) or (name := str(content.get("format"))) not in _VERSIONS:
@@ -60,7 +59,7 @@ def _read(file: IO[bytes], _video: object) -> Tracks:
         )
     try:
         if name == project.NAME:
-            return project.from_json(content, Path(file.name).absolute().parent)
+            return project.from_json(content, file.path.absolute().parent)
         targets = msgspec.convert(content.get("targets", []), list[_StoredTarget], strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"a field is wrong: {error}".replace("`", "'")) from None

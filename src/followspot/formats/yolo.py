@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from followspot.errors import InputError
+from followspot.errors import InputError, naming_when_full
 from followspot.formats.base import Export, Format, image_names
+from followspot.outputs import copy_permissions
 from followspot.targets import State
 
 _CLASS_LIST = "classes.txt"
@@ -55,8 +56,14 @@ def _replacing_labels(folder: Path, overwrite: bool, inputs: Iterable[Path]) -> 
         raise InputError(f"cannot write {folder}: {error.strerror}") from None
     try:
         (new := scratch / "new").mkdir()
-        yield new
+        with naming_when_full(folder):
+            yield new
         if target.exists():
+            if not old and any(target.iterdir()):
+                raise InputError(f"another program has written {folder} meanwhile; choose a new folder")
+            for file in new.iterdir() if old else ():
+                copy_permissions(target / (file.name if (target / file.name).exists() else _CLASS_LIST), file)
+            copy_permissions(target, new)
             target.rename(scratch / "old")
         new.rename(target)
     finally:

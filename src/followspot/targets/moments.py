@@ -22,6 +22,8 @@ def parse_seconds(text: str) -> float | None:
     """Such as 4.5, 4.5s, 1:02.5 or 1:00:00."""
     if not (match := _TIME.fullmatch(text.strip())) or (seconds := as_number(match[3])) is None:
         return None
+    if (match[2] and seconds >= 60) or (match[1] and int(match[2]) >= 60):
+        return None
     return 3600 * int(match[1] or 0) + 60 * int(match[2] or 0) + seconds
 
 

@@ -109,7 +109,7 @@ class Track:
         return Track(self.target, self._records[places])
 
     def with_columns(self, **columns: ArrayLike) -> "Track":
-        """A copy with other values for `frame`, `time`, `box` or `confidence`."""
+        """A copy with other values for `frame`, `time`, `box`, `confidence` or `state` (its code)."""
         records = self._records.copy()
         for name, values in columns.items():
             records[name] = values

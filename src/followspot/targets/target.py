@@ -1,7 +1,9 @@
 """What the user says of an object: its name, its boxes, and where it is absent."""
 
+import math
 import operator
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -38,7 +40,8 @@ class Target:
 
 
 def as_name(value: object) -> str:
-    name = str(value).strip()
+    """An accent is one character with its letter, however it was typed."""
+    name = unicodedata.normalize("NFC", str(value).strip())
     if not 0 < len(name) <= MAX_NAME_LENGTH or _UNPRINTABLE.search(name):
         raise InputError(f"a name is 1 to {MAX_NAME_LENGTH} printable characters, not {name[:40]!r}")
     return name
@@ -48,6 +51,18 @@ def as_frame(value: SupportsIndex) -> int:
     if not hasattr(value, "__index__") or not 0 <= operator.index(value) <= MAX_FRAME:
         raise InputError(f"a frame is a whole number from 0 to {MAX_FRAME}, not {value!r}")
     return operator.index(value)
+
+
+def as_confidence(value: float) -> float:
+    if not 0 <= round(value, 3) <= 1:
+        raise InputError(f"confidence is from 0 to 1, not {value:g}")
+    return value
+
+
+def as_time(value: float | None) -> float | None:
+    if value is not None and not 0 <= value < math.inf:
+        raise InputError(f"time is seconds from 0, not {value:g}")
+    return value
 
 
 def check_target_count(count: int) -> None:

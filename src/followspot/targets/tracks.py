@@ -9,7 +9,7 @@ from pathlib import Path
 from followspot.errors import InputError, choose
 from followspot.targets.rows import Row, Track, pack
 from followspot.targets.spans import END
-from followspot.targets.target import Target, check_target_count
+from followspot.targets.target import Target, as_name, check_target_count
 from followspot.trackers.base import State
 
 
@@ -53,7 +53,9 @@ class Tracks:
     def named(self, names: Sequence[str]) -> "Tracks":
         """These targets alone, or all if none is named."""
         known = {track.name: track for track in self.tracks}
-        return Tracks([choose("target", name, known) for name in dict.fromkeys(names or known)], self.video)
+        return Tracks(
+            [choose("target", name, known) for name in dict.fromkeys(map(as_name, names or known))], self.video
+        )
 
     def single(self, purpose: str) -> Track:
         """The believable rows of the only target."""

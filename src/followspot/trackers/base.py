@@ -8,6 +8,7 @@ from typing import Any
 from followspot.boxes import Box, box_in_frame
 from followspot.crops import Picture, as_picture
 from followspot.errors import InputError
+from followspot.levels import LevelledPicture, Levels, is_deep
 
 
 class State(StrEnum):
@@ -32,10 +33,12 @@ class Tracker(ABC):
     """Checks the input once, so that an algorithm only has to `_start` and `_follow`."""
 
     _started = False
+    _levels_so_far = Levels()
 
     def init(self, frame: Any, box: Any) -> Result:
         """Starts on `box` in `frame`, forgetting any earlier target."""
-        picture = as_picture(frame)
+        self._levels_so_far = Levels()
+        picture = self._checked(frame)
         given = box_in_frame(box, picture.shape[1], picture.shape[0], may_be_corners=False)
         self._start(picture, given)
         self._started = True
@@ -44,7 +47,13 @@ class Tracker(ABC):
     def update(self, frame: Any) -> Result:
         """Finds the target in the next frame."""
         self._require_start()
-        return self._follow(as_picture(frame))
+        return self._follow(self._checked(frame))
+
+    def _checked(self, frame: Any) -> Picture:
+        if not is_deep(picture := as_picture(frame)):
+            return picture
+        self._levels_so_far = self._levels_so_far.fitting(pixels := picture[:, :])
+        return LevelledPicture(pixels, self._levels_so_far)
 
     def _require_start(self) -> None:
         if not self._started:

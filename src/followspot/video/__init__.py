@@ -1,6 +1,5 @@
 """Upright frames with timestamps, from files, folders of images, cameras and streams."""
 
-import math
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ from followspot.crops import Picture
 from followspot.errors import InputError
 from followspot.machine import check_threads
 from followspot.video.base import DamagedVideoError, Frames, Progress, Video
+from followspot.video.containers import CONTAINERS
 from followspot.video.decoding import FALLBACK_FPS
 from followspot.video.drawing import Colour, DrawableFrame
 from followspot.video.files import VideoFile
@@ -18,7 +18,8 @@ from followspot.video.frame import Frame
 from followspot.video.images import IMAGE_SUFFIXES, ImageSequence, list_images, open_images
 from followspot.video.live import LiveVideo, is_live
 from followspot.video.memory import FramesInMemory
-from followspot.video.writing import CONTAINERS, write_video
+from followspot.video.stacks import is_tiff
+from followspot.video.writing import write_video
 
 VideoLike = Video | str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | Iterable[Picture | Image]
 
@@ -26,38 +27,32 @@ VideoLike = Video | str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | 
 def open_video(source: str | os.PathLike[str], *, fps: float | None = None, threads: int | None = None) -> Video:
     """A video file, a folder of images, a TIFF stack, `camera:NAME` or a stream's address.
 
-    `fps` gives times to images, which have none. `threads` limits the decoder's threads.
+    `fps` spaces the frames evenly, in place of any times of their own. `threads` limits the decoder's threads.
     """
-    name = os.fspath(source)
-    path = Path(name)
-    _check_rate(fps)
     check_threads(threads)
-    if not is_live(name):
-        if not name or not path.exists():
-            raise InputError(f"cannot read {name or repr(name)}: there is no such file or folder")
-        if path.is_dir():
-            return ImageSequence(path, [(file, 0) for file in list_images(path)], fps)
-        if path.suffix.lower() in IMAGE_SUFFIXES:
-            return ImageSequence.from_pages(path, fps)
-    if fps is not None:
-        raise InputError(f"{name} has its own timestamps; a frame rate is only for images")
-    return LiveVideo(name, threads) if is_live(name) else VideoFile(path, threads)
+    return _open(os.fspath(source), threads).at_rate(fps)
 
 
 def as_video(source: VideoLike, *, fps: float | None = None, threads: int | None = None) -> Video:
     """As `open_video`, but also takes a `Video`, a list of image files, or any iterable of images."""
     if isinstance(source, Video):
-        return source
+        return source.at_rate(fps)
     if isinstance(source, str | os.PathLike):
         return open_video(source, fps=fps, threads=threads)
     if not isinstance(source, Iterable):
         raise InputError(f"a video is a path or an iterable of frames, not {type(source).__name__}")
-    _check_rate(fps)
     if isinstance(source, list | tuple) and source and isinstance(source[0], str | os.PathLike):
         return open_images(source, fps=fps)
-    return FramesInMemory(source, fps)
+    return FramesInMemory(source).at_rate(fps)
 
 
-def _check_rate(fps: float | None) -> None:
-    if fps is not None and not 0 < fps < math.inf:
-        raise InputError(f"the frame rate must be above 0, not {fps:g}")
+def _open(name: str, threads: int | None) -> Video:
+    if is_live(name):
+        return LiveVideo(name, threads)
+    if not name or not (path := Path(name)).exists():
+        raise InputError(f"cannot read {name or repr(name)}: there is no such file or folder")
+    if path.is_dir():
+        return ImageSequence(path, list_images(path))
+    if path.suffix.lower() in IMAGE_SUFFIXES or is_tiff(path):
+        return ImageSequence(path, [path])
+    return VideoFile(path, threads)

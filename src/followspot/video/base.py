@@ -1,12 +1,16 @@
 """What every source of frames offers."""
 
+import copy
+import math
 import queue
 import threading
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -33,7 +37,7 @@ class Video(ABC):
     path: Path | None = None
     width: int
     height: int
-    fps: float | None = None  # the average
+    given_fps: float | None = None  # the user's, which replaces the source's own times
     pixel_aspect: Fraction = Fraction(1)  # an upright pixel's width over its height
     expected_count: int | None = None  # from the header, which may be wrong: good for progress bars only
     rewinds = True  # false where frames can be read only once
@@ -45,29 +49,44 @@ class Video(ABC):
         return [self.path] if self.path else []
 
     @property
+    def fps(self) -> float | None:
+        """Frames a second; the average where that varies. None if the source has no times."""
+        return self.given_fps or self._own_fps
+
+    @property
     def times(self) -> Sequence[float | None]:
         """Every frame's time. The first use reads through a video file."""
-        raise InputError(
-            f"{self.name} can be read only once and forwards, so it has no times to look up; give frame numbers"
-        )
+        return self._given_times if self.given_fps else self._own_times
 
     @property
     def count(self) -> int:
         """The exact number of frames."""
-        return len(self.times)
+        return len(self._own_times)
+
+    def at_rate(self, fps: float | None) -> "Video":
+        """The same frames, evenly spaced at this rate if there is one."""
+        if fps is None:
+            return self
+        if not 0 < fps < math.inf:
+            raise InputError(f"the frame rate must be above 0, not {fps:g}")
+        video = copy.copy(self)
+        video.given_fps = fps
+        vars(video).pop("_given_times", None)
+        return video
 
     def frames(self, start: int = 0, stop: int | None = None) -> Frames:
         """Frames `start` to `stop - 1`, decoded a little ahead on another thread."""
-        return read_ahead(self._forwards(max(start, 0), stop))
+        return read_ahead(self._timed(self._forwards(max(start, 0), stop)))
 
     def frames_backwards(self, start: int = 0, stop: int | None = None) -> Frames:
         """The same frames as `frames(start, stop)`, last first, in bounded memory."""
-        return read_ahead(self._backwards(max(start, 0), self.count if stop is None else min(stop, self.count)))
+        stop = self.count if stop is None else min(stop, self.count)
+        return read_ahead(self._timed(self._backwards(max(start, 0), stop)))
 
     def frame(self, index: int) -> Frame:
         """One frame. To step through neighbours, keep one of the iterators instead."""
         if index >= 0:
-            with closing(self._forwards(index, index + 1)) as frames:
+            with closing(self._timed(self._forwards(index, index + 1))) as frames:
                 for frame in frames:
                     return frame
         raise self.no_such_frame(index)
@@ -88,6 +107,26 @@ class Video(ABC):
 
     def no_such_frame(self, index: int) -> InputError:
         return InputError(f"{self.name} has no frame {index}: its frames are 0 to {self.count - 1}")
+
+    @property
+    def _own_fps(self) -> float | None:
+        return None
+
+    @property
+    def _own_times(self) -> Sequence[float | None]:
+        raise InputError(
+            f"{self.name} can be read only once and forwards, so it has no times to look up; give frame numbers"
+        )
+
+    @cached_property
+    def _given_times(self) -> Sequence[float]:
+        assert self.given_fps
+        return [index / self.given_fps for index in range(self.count)]
+
+    def _timed(self, frames: Frames) -> Frames:
+        with closing(frames):
+            for frame in frames:
+                yield replace(frame, time=frame.index / self.given_fps) if self.given_fps else frame
 
     @abstractmethod
     def _forwards(self, start: int, stop: int | None) -> Frames: ...

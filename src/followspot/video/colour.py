@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import av
@@ -44,6 +44,7 @@ class Yuv:
     depth: int
     matrix: int
     range: int
+    transfer: int
 
     @classmethod
     def of(cls, frame: av.VideoFrame) -> "Yuv | None":
@@ -58,7 +59,13 @@ class Yuv:
             depth,
             frame.colorspace if frame.colorspace in _MATRICES else UNTAGGED_MATRIX,
             FULL_RANGE if match[1] == "j" else frame.color_range,
+            frame.color_trc,
         )
+
+    def cropped(self, top: int, left: int, shape: tuple[int, int]) -> "Yuv":
+        luma, *chroma = self.planes
+        rows, columns = top >> self.chroma_shifts[0], left >> self.chroma_shifts[1]
+        return replace(self, planes=[luma[top:, left:], *(plane[rows:, columns:] for plane in chroma)], shape=shape)
 
     def to_rgb(self, rows: Any, columns: Any, arrange: Callable[[NDArray[Any]], NDArray[Any]]) -> Pixels:
         """The pixels on two rising ranges, laid out by `arrange`.
@@ -93,22 +100,9 @@ class Yuv:
         return samples if self.depth == 8 else samples >> (self.depth - 8)
 
 
-@dataclass(frozen=True)
-class Levels:
-    """Which values of deep grey pixels become black and white. One clip has one setting, so nothing flickers."""
-
-    black: float
-    white: float
-
-    @classmethod
-    def of(cls, samples: list[NDArray[Any]]) -> "Levels":
-        """Laboratory cameras fill a small part of 16 bits, where the top 8 would show next to nothing."""
-        finite = [np.nan_to_num(sample, posinf=0, neginf=0) for sample in samples]
-        low, high = float(min(map(np.min, finite))), float(max(map(np.max, finite)))
-        if samples[0].itemsize == 2 and (high - low >= 2**14 or high == low):
-            return cls(0, 2**16)
-        return cls(low, low + 1.25 * (high - low or 1))  # with room for brighter frames
-
-    def to_rgb(self, grey: NDArray[Any]) -> Pixels:
-        scaled = (grey.astype(np.float32) - self.black) * (256 / (self.white - self.black))
-        return np.dstack([np.nan_to_num(scaled, copy=False).clip(0, 255).astype(np.uint8)] * 3)
+def deep_pixels(frame: av.VideoFrame) -> NDArray[Any] | None:
+    """Of grey with more than 8 bits or RGB with 16, as scientific cameras record them. None for anything else."""
+    name, bits = frame.format.name, frame.format.components[0].bits
+    if name.startswith("gray") and bits > 8:
+        return frame.to_ndarray().astype(np.uint16) << (16 - bits) if bits < 16 else frame.to_ndarray()
+    return reformat(frame, format="rgb48le").to_ndarray() if frame.format.is_rgb and bits == 16 else None

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from followspot.boxes import Box
 from followspot.video.colour import FULL_RANGE, Yuv, plane_rows, reformat
 from followspot.video.frame import Frame, Orientation
+from followspot.video.hdr import signal_of
 
 Colour = tuple[int, int, int]
 
@@ -50,6 +51,7 @@ class DrawableFrame:
         size = (height, width) if self.orientation.transpose else (width, height)
         picture = av.VideoFrame(*size, self.picture.format.name)
         picture.colorspace, picture.color_range = self.picture.colorspace, self.picture.color_range
+        picture.color_trc = self.picture.color_trc
         return DrawableFrame(picture, self.orientation, self.time)
 
     def windows(self, box: Box) -> Iterator[NDArray[Any]]:
@@ -81,7 +83,7 @@ class DrawableFrame:
             plane[where] = plane[where] * (1 - alpha) + value * alpha + 0.5
 
     def _samples(self, colour: Colour) -> list[int]:
-        red, green, blue = (value / 255 for value in colour)
+        red, green, blue = signal_of(colour, self.picture.color_trc)
         kr, kb = _LUMA_SHARES.get(self.picture.colorspace, _BT601_SHARES)
         luma = kr * red + (1 - kr - kb) * green + kb * blue
         black, luma_span, chroma_span = (0, 255, 254) if self.picture.color_range == FULL_RANGE else (16, 219, 224)
@@ -94,7 +96,7 @@ def _copied(source: Yuv, is_even: bool) -> av.VideoFrame:
     height, width = source.shape
     shifts = source.chroma_shifts if is_even and source.chroma_shifts in _ENCODABLE else (0, 0)
     picture = av.VideoFrame(width, height, _ENCODABLE[shifts] + ("10le" if source.depth > 8 else ""))
-    picture.colorspace, picture.color_range = source.matrix, source.range
+    picture.colorspace, picture.color_range, picture.color_trc = source.matrix, source.range, source.transfer
     for place, (samples, plane) in enumerate(zip(source.planes, picture.planes, strict=True)):
         if place and shifts != source.chroma_shifts:
             samples = samples.repeat(1 << source.chroma_shifts[0], 0).repeat(1 << source.chroma_shifts[1], 1)

@@ -6,76 +6,45 @@ import tempfile
 import threading
 from array import array
 from bisect import bisect_right
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
-from functools import cache
+from functools import cache, cached_property
+from itertools import islice
 from pathlib import Path
 
 import av
 import numpy as np
 from av.container import InputContainer
 
-from followspot.errors import InputError
+from followspot.errors import naming_when_full
 from followspot.video.base import DamagedVideoError, Frames
-from followspot.video.decoding import Clock, DecodedVideo
-from followspot.video.timeline import GapFiller, Timeline
-from followspot.video.truncation import is_cut_short
+from followspot.video.decoding import Clock
+from followspot.video.ordering import PACKET_IS_FRAME
+from followspot.video.palettes import Palettes
+from followspot.video.passes import BrokenOffError
+from followspot.video.sequential import Opened, Pictures, SequentialFile
+from followspot.video.timeline import Timeline
 
-Opened = tuple[InputContainer, av.VideoStream]
-Pictures = Generator[tuple[int, float, av.VideoFrame], None, None]
-
-# In these a packet is one shown frame, so frames can be counted without decoding. So it is where all are key frames.
-_PACKET_IS_FRAME = {"h264", "hevc", "av1", "vp9", "mpeg2video"}
 _SPOOL_MEMORY = 4 * 2**20
 _SPOOL_DISK = 4 * 2**30
 _SHORTEST_STRETCH = 48  # frames; shorter ones would not repay a seek
 
 
-class _BrokenOffError(Exception):
-    """The file ends early, or has a packet that cannot be decoded."""
-
-
-class VideoFile(DecodedVideo):
-    path: Path
-
+class VideoFile(SequentialFile):
     def __init__(self, path: Path, threads: int | None) -> None:
-        super().__init__(str(path), threads)
-        self.path = path
-        if not path.stat().st_size:
-            raise InputError(f"cannot read {path}: the file is empty")
-        self._address = f"file:{path.resolve()}"  # so that a colon in a name is not taken for a protocol
-        with path.open("rb") as file:
-            self._header_says_all = file.read(8).endswith(b"ftyp")  # MP4 or QuickTime
+        super().__init__(path, threads)
         self._timeline_lock = threading.Lock()
         self._known_timeline: Timeline | None = None
-        container, stream = self._open_video()
-        with container:
-            self.is_cut_short = is_cut_short(path, container.format.name)
-            stream.codec_context.thread_type = "SLICE"
-            self._packet_is_frame = False
-            try:
-                first = self._describe(stream, (picture for _, picture in self._decode(container, stream)))
-            except _BrokenOffError as error:
-                raise InputError(f"cannot read {path}: it {error} before its first frame") from None
-            self.first_stamp = first.pts
-            self._stamps_are_shuffled = container.format.name == "avi" and bool(stream.codec_context.has_b_frames)
-            # Interlaced H.264 may hold a packet for each field.
-            codec = stream.codec_context.codec.canonical_name
-            may_differ = self._stamps_are_shuffled or (first.interlaced_frame and codec == "h264")
-            self._packet_is_frame = codec in _PACKET_IS_FRAME and not may_differ
-            seconds = (container.duration or 0) / av.time_base
-            self.expected_count = stream.frames or round(seconds * (self.fps or 0)) or None
-
-    def open_container(self) -> Opened:
-        return self._open(self._address)
-
-    def _open_video(self) -> Opened:
-        """FFmpeg decodes a frame to learn about a stream, which would add that much to every start and seek."""
-        return self._open(self._address, options={"skip_frame": "all"} if self._header_says_all else {})
 
     @property
-    def times(self) -> Sequence[float | None]:
+    def _own_times(self) -> Sequence[float | None]:
         return self._timeline.times
+
+    @property
+    def _own_fps(self) -> float | None:
+        if self._is_rate_stated or not (seconds := self._own_times[-1]):
+            return self.opening_fps
+        return round((self.count - 1) / seconds, 3)
 
     def key_before(self, index: int) -> int:
         keys = self._timeline.keys
@@ -92,18 +61,20 @@ class VideoFile(DecodedVideo):
         try:
             for attempt in self._attempts(start, seekable):
                 with closing(attempt):
-                    for number, time, picture in attempt:
+                    for number, time, shown in attempt:
                         if number > index:  # the seek overshot
                             break
                         if number == index:
-                            yield self._wrap(number, time, picture)
+                            if shown.is_repeat:
+                                self._warn(f"frame {index} can't be decoded; such frames repeat the one before")
+                            yield self._wrap(number, time, shown.picture)
                             index += 1
                             if index == stop:
                                 return
                     else:
                         if index > start or start >= self.count:
                             return
-        except _BrokenOffError as error:
+        except BrokenOffError as error:
             index = min(index, self.count) if index == start else index
             raise DamagedVideoError(f"{self.name} {error}: decoding stopped after frame {index - 1}") from None
 
@@ -112,7 +83,8 @@ class VideoFile(DecodedVideo):
         room = min(_SPOOL_DISK, shutil.disk_usage(tempfile.gettempdir()).free // 4)
         longest = max(1, max(room, _SPOOL_MEMORY) // (3 * self.width * self.height))
         keys = self._timeline.keys
-        with tempfile.SpooledTemporaryFile(_SPOOL_MEMORY) as spool, ExitStack() as stack:
+        with naming_when_full(tempfile.gettempdir()), ExitStack() as stack:
+            spool = stack.enter_context(tempfile.SpooledTemporaryFile(_SPOOL_MEMORY))
             seekable = cache(lambda: self._open_for_seeking(stack))  # opening takes longer the longer the file is
             while stop > start:
                 key = keys[max(0, bisect_right(keys, stop - _SHORTEST_STRETCH) - 1)]
@@ -136,14 +108,6 @@ class VideoFile(DecodedVideo):
                 yield self._from_key(key, start, *seekable())
         yield self._from_beginning()
 
-    def _from_beginning(self) -> Pictures:
-        container, stream = self._open_video()
-        clock = Clock(self)
-        with container:
-            for index, (stamp, picture) in enumerate(self._decode(container, stream)):
-                # AVI has no display times; its decoding times, in the order that frames come out, are the same.
-                yield index, clock.time(picture.dts if self._stamps_are_shuffled else stamp), picture
-
     def _open_for_seeking(self, stack: ExitStack) -> Opened:
         container, stream = self._open_video()
         stack.enter_context(container)
@@ -161,46 +125,25 @@ class VideoFile(DecodedVideo):
         except av.FFmpegError:
             return
         stream.codec_context.skip_frame = "DEFAULT"
-        can_skip = stream.codec_context.name == "h264" and not self._stamps_are_shuffled and wanted < self.count
+        can_skip = self._codec == "h264" and timeline.is_reordered and wanted < self.count
+        packets = self._packets(container, stream)
+        if self._has_palette:
+            packets = self._palettes.attached(packets)
         landed = None
-        for stamp, picture in self._decode(container, stream, int(timeline.stamps[wanted]) if can_skip else None):
-            index = timeline.index_of(stamp)
-            if landed is None and picture.key_frame and index >= 0:
+        for shown in self._decode(stream, packets, skip_before=int(timeline.stamps[wanted]) if can_skip else None):
+            if shown.is_shuffled and timeline.is_from_packets:
+                return
+            index = timeline.index_of(shown.stamp if shown.is_repeat else shown.picture.pts)
+            if landed is None and shown.picture.key_frame and not shown.is_repeat and index >= 0:
                 landed = index
             if landed is not None and index >= landed:
-                yield index, timeline.times[index], picture
+                yield index, timeline.times[index], shown
 
-    def _decode(
-        self, container: InputContainer, stream: av.VideoStream, skip_before: int | None = None
-    ) -> Iterator[tuple[int | None, av.VideoFrame]]:
-        """Timestamps and pictures. Frames before `skip_before` are decoded only if others depend on them."""
-        gaps = GapFiller()
-        has_started = is_damaged = False
-        try:
-            for packet in self._packets(container, stream):
-                if self._packet_is_frame and packet.pts is not None and not packet.is_discard:
-                    gaps.expected.append(packet.pts)
-                if skip_before is not None:
-                    is_early = packet.pts is not None and packet.pts < skip_before
-                    stream.codec_context.skip_frame = "NONREF" if is_early else "DEFAULT"
-                try:
-                    pictures = stream.decode(packet)
-                except av.FFmpegError:
-                    if has_started:
-                        raise
-                    continue  # a cut may begin with frames whose key frame is gone
-                has_started = has_started or bool(pictures)
-                yield from gaps.fill(pictures)
-            yield from gaps.fill(stream.decode(None))
-        except av.FFmpegError:
-            is_damaged = True
-        if self.is_cut_short or is_damaged:
-            raise _BrokenOffError("is cut short" if self.is_cut_short else "is damaged")
-
-    def _packets(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
-        for packet in container.demux(stream):
-            if packet.size and not (packet.is_corrupt and self.is_cut_short):
-                yield packet
+    @cached_property
+    def _palettes(self) -> Palettes:
+        container, stream = self._open_video()
+        with container:
+            return Palettes(self._packets(container, stream))
 
     @property
     def _timeline(self) -> Timeline:
@@ -210,10 +153,10 @@ class VideoFile(DecodedVideo):
             return self._known_timeline
 
     def _timeline_from_packets(self) -> Timeline | None:
-        if self.first_stamp is None or self._stamps_are_shuffled:
+        if self.first_stamp is None or self._has_no_display_times:
             return None
         container, stream = self._open_video()
-        stamps, key_stamps = array("q"), array("q")
+        stamps, key_flags = array("q"), array("b")
         with container:
             try:
                 for packet in self._packets(container, stream):
@@ -221,21 +164,34 @@ class VideoFile(DecodedVideo):
                         return None
                     if not packet.is_discard:
                         stamps.append(packet.pts)
-                        key_stamps.extend([packet.pts] * packet.is_keyframe)
+                        key_flags.append(packet.is_keyframe)
             except av.FFmpegError:
                 return None
-        if not (self._packet_is_frame or len(key_stamps) == len(stamps)) or (np.diff(key_stamps) < 0).any():
+        packet_is_frame = self._codec in PACKET_IS_FRAME and not self._packet_may_be_field
+        is_key = np.asarray(key_flags, bool)
+        key_stamps = np.asarray(stamps)[is_key]
+        goes_back = (np.maximum.accumulate(stamps)[is_key] > key_stamps).any()  # as where recordings are joined
+        if goes_back or not (packet_is_frame or is_key.all()):
+            return None
+        is_reordered = bool((np.diff(stamps) < 0).any())
+        if self._may_reorder and not is_reordered and self._starts_shuffled():
             return None
         shown = np.sort(stamps)
         shown = shown[shown >= self.first_stamp]
-        timeline = Timeline(list(map(Clock(self).time, map(int, shown))), shown, np.isin(shown, key_stamps))
+        times = list(map(Clock(self).time, map(int, shown)))
+        timeline = Timeline(times, shown, np.isin(shown, key_stamps), is_from_packets=True, is_reordered=is_reordered)
         return timeline if timeline.can_seek else None
+
+    def _starts_shuffled(self) -> bool:
+        with suppress(BrokenOffError), closing(self._from_beginning()) as pictures:
+            return any(shown.is_shuffled for _, _, shown in islice(pictures, _SHORTEST_STRETCH))
+        return False
 
     def _timeline_from_pictures(self) -> Timeline:
         times, stamps, is_key = [], array("q"), array("b")
-        with suppress(_BrokenOffError):
-            for _, time, picture in self._from_beginning():
+        with suppress(BrokenOffError):
+            for _, time, shown in self._from_beginning():
                 times.append(time)
-                stamps.append(picture.pts or 0)
-                is_key.append(picture.key_frame)
+                stamps.append((shown.stamp if shown.is_repeat else shown.picture.pts) or 0)
+                is_key.append(shown.picture.key_frame and not shown.is_repeat)
         return Timeline(times, np.asarray(stamps), np.asarray(is_key, bool))

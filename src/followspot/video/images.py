@@ -14,12 +14,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from followspot.crops import to_rgb
 from followspot.errors import InputError
+from followspot.levels import Levels, is_deep, sampled_frames
 from followspot.video.base import DamagedVideoError, Frames, Video, check_size
-from followspot.video.colour import Levels
 from followspot.video.frame import Frame
+from followspot.video.stacks import list_pages, turn_to
 
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+Page = tuple[Path, int]
 
 
 def list_images(folder: Path) -> list[Path]:
@@ -32,10 +35,10 @@ def list_images(folder: Path) -> list[Path]:
 
 def open_images(files: Iterable[str | os.PathLike[str]], *, fps: float | None = None) -> Video:
     """These image files as a video, in the order given."""
-    pages = [(Path(file), 0) for file in files]
-    if not pages:
+    paths = list(map(Path, files))
+    if not paths:
         raise InputError("the list of images is empty")
-    return ImageSequence(pages[0][0].parent, pages, fps)
+    return ImageSequence(paths[0].parent, paths).at_rate(fps)
 
 
 def _natural_key(file: Path) -> tuple[list[Any], str]:
@@ -46,7 +49,7 @@ def _natural_key(file: Path) -> tuple[list[Any], str]:
 @contextmanager
 def _opened(file: Path) -> Iterator[Image.Image]:
     try:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+        with warnings.catch_warnings(action="ignore"):
             image = Image.open(file)
         with image:
             check_size(file, *image.size)
@@ -55,34 +58,43 @@ def _opened(file: Path) -> Iterator[Image.Image]:
         raise
     except UnidentifiedImageError:
         raise InputError(f"cannot read {file}: it is not an image") from None
-    except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError, Image.DecompressionBombError) as error:
         raise InputError(f"cannot read {file}: {getattr(error, 'strerror', None) or error}") from None
 
 
-class ImageSequence(Video):
-    def __init__(self, path: Path, pages: list[tuple[Path, int]], fps: float | None) -> None:
-        self.name, self.path, self.fps = str(path), path, fps
-        self.expected_count = len(pages)
-        self._pages = pages
-        (first,) = self._read(pages[:1])
-        self.height, self.width = first.shape[:2]
+def _pages_of(file: Path) -> tuple[list[Page], bool]:
+    with _opened(file) as image:
+        pages, is_cut = list_pages(image, file.stat().st_size)
+    return [(file, page) for page in pages], is_cut
 
-    @classmethod
-    def from_pages(cls, file: Path, fps: float | None) -> "ImageSequence":
-        with _opened(file) as image:
-            count = getattr(image, "n_frames", 1)
-        return cls(file, [(file, page) for page in range(count)], fps)
+
+class ImageSequence(Video):
+    def __init__(self, path: Path, files: list[Path]) -> None:
+        """If the first file has several pages, those of all files follow each other, as in a recording in parts."""
+        self.name, self.path = str(path), path
+        self._pages, self.is_cut_short = _pages_of(files[0])
+        self._has_stacks = len(self._pages) > 1 or len(files) == 1
+        self.is_cut_short &= self._has_stacks  # pages that were saved apart may still state the stack's count
+        for file in files[1:]:
+            if not self.is_cut_short:
+                pages, self.is_cut_short = _pages_of(file) if self._has_stacks else ([(file, 0)], False)
+                self._pages += pages
+        self._files, self.expected_count = files, len(self._pages)
+        (first,) = self._read(self._pages[:1])
+        self.height, self.width = first.shape[:2]
 
     @property
     def files(self) -> list[Path]:
-        return list(dict.fromkeys(file for file, _ in self._pages))
+        return list(dict.fromkeys(self._files))
 
     @cached_property
-    def times(self) -> Sequence[float | None]:
-        return [index / self.fps if self.fps else None for index in range(len(self._pages))]
+    def _own_times(self) -> Sequence[float | None]:
+        return [None] * len(self._pages)
 
     def _forwards(self, start: int, stop: int | None) -> Frames:
-        return self._frames(range(self.count)[start:stop])
+        yield from self._frames(range(self.count)[start:stop])
+        if self.is_cut_short and start < self.count and (stop is None or stop > self.count):
+            raise DamagedVideoError(f"{self._pages[-1][0]} is cut short: it stops after frame {self.count - 1}")
 
     def _backwards(self, start: int, stop: int) -> Frames:
         return self._frames(range(start, stop)[::-1])
@@ -98,25 +110,29 @@ class ImageSequence(Video):
                     raise InputError(f"{file} is {width}x{height}, but the first image is {self.width}x{self.height}")
             except InputError as error:
                 raise DamagedVideoError(f"stopped at frame {index}: {error}") from None
-            yield Frame(index, self.times[index], self._levels.to_rgb(pixels) if pixels.ndim == 2 else pixels)
+            if is_deep(pixels):
+                pixels = to_rgb(self._levels.fitting(pixels).to_bytes(pixels))
+            yield Frame(index, None, pixels)
 
     @cached_property
     def _levels(self) -> Levels:
-        pages = self._pages[:1], [self._pages[self.count // 2]], self._pages[-1:]
         samples: list[NDArray[Any]] = []
-        for page in pages:
+        for index in sampled_frames(self.count):
             with suppress(InputError):  # reported when its turn comes
-                samples += self._read(page)
-        return Levels.of(samples)
+                samples += filter(is_deep, self._read([self._pages[index]]))
+        return Levels().including(samples)
 
-    @staticmethod
-    def _read(pages: Iterable[tuple[Path, int]]) -> Iterator[NDArray[Any]]:
+    def _read(self, pages: Iterable[Page]) -> Iterator[NDArray[Any]]:
         """Upright RGB, or two-dimensional arrays for grey of more than 8 bits."""
-        for file, group in groupby(pages, key=lambda page: page[0]):
+        # A file stays open for its pages, but those that it does not describe each need it afresh.
+        for (file, _), group in groupby(pages, key=lambda page: (page[0], min(page[1], 0))):
             with _opened(file) as image:
                 for _, page in group:
-                    image.seek(page)
+                    turn_to(image, page)
                     image.load()
                     upright = ImageOps.exif_transpose(image) if image.getexif() else image
                     is_ready = upright.mode[0] in "IF" or upright.mode == "RGB"
-                    yield np.asarray(upright if is_ready else upright.convert("RGB"))
+                    pixels = np.asarray(upright if is_ready else upright.convert("RGB"))
+                    if not self._has_stacks and len(list_pages(image, file.stat().st_size)[0]) > 1:
+                        raise InputError(f"{file} has several pages, unlike the first image; track it on its own")
+                    yield pixels

@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import av
+from numpy.typing import NDArray
 
 from followspot.errors import InputError
+from followspot.levels import Levels
 from followspot.video.base import DamagedVideoError, Frames
 from followspot.video.decoding import Clock, DecodedVideo
 
@@ -28,6 +30,7 @@ def is_live(name: str) -> bool:
 
 class LiveVideo(DecodedVideo):
     rewinds = False
+    _levels = Levels()
 
     def __init__(self, address: str, threads: int | None) -> None:
         super().__init__(re.sub(r"(?<=://)[^/]*@|\?.*", "", address), threads)  # messages show no password or token
@@ -40,7 +43,11 @@ class LiveVideo(DecodedVideo):
         self._container, stream = self._open(address, **options)
         stream.codec_context.thread_type = "SLICE"  # threads that each take a frame would delay every frame
         pictures = self._decode(stream)
-        self._pictures: Iterator[av.VideoFrame] | None = chain([self._describe(stream, pictures)], pictures)
+        self._pictures: Iterator[av.VideoFrame] | None = chain([self._describe(stream, pictures, [])], pictures)
+
+    def _levels_for(self, pixels: NDArray[Any]) -> Levels:
+        self._levels = self._levels.fitting(pixels)
+        return self._levels
 
     def _decode(self, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
         count = 0

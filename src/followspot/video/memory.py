@@ -10,6 +10,7 @@ import numpy as np
 
 from followspot.crops import as_picture, to_rgb
 from followspot.errors import InputError
+from followspot.levels import Levels, is_deep, sampled_frames
 from followspot.video.base import Frames, Video, check_size
 from followspot.video.frame import Frame
 
@@ -19,10 +20,9 @@ class FramesInMemory(Video):
 
     name = "the sequence of frames"
 
-    def __init__(self, images: Any, fps: float | None) -> None:
+    def __init__(self, images: Any) -> None:
         if isinstance(images, np.ndarray) and images.ndim == 3 and images.shape[2] <= 4:
             raise InputError(f"an array of shape {images.shape} is one frame; give a sequence of frames")
-        self.fps = fps
         self.rewinds = isinstance(images, Sequence | np.ndarray)
         rest = iter(images)
         first = next(rest, None)
@@ -34,14 +34,19 @@ class FramesInMemory(Video):
         check_size("the first frame", self.width, self.height)
 
     @cached_property
-    def times(self) -> Sequence[float | None]:
+    def _own_times(self) -> Sequence[float | None]:
         if not self.rewinds:
-            return super().times
-        return [self._time(index, image) for index, image in enumerate(self._images)]
+            return super()._own_times
+        return [image.time if isinstance(image, Frame) else None for image in self._images]
+
+    @cached_property
+    def _levels(self) -> Levels:
+        samples = (as_picture(self._images[index]) for index in sampled_frames(self.count)) if self.rewinds else ()
+        return Levels().including(picture[:, :] for picture in samples if is_deep(picture))
 
     def frames(self, start: int = 0, stop: int | None = None) -> Frames:
         """Nothing is read ahead: the caller's iterable may reuse its buffer, or belong to its thread."""
-        return self._forwards(start, stop)
+        return self._timed(self._forwards(start, stop))
 
     def _forwards(self, start: int, stop: int | None) -> Frames:
         if self.rewinds:
@@ -51,8 +56,10 @@ class FramesInMemory(Video):
         for index, image in enumerate(images, start):
             if isinstance(image, Frame):
                 yield replace(image, index=index)
-            else:
-                yield Frame(index, self._time(index, image), to_rgb(as_picture(image)))
-
-    def _time(self, index: int, image: Any) -> float | None:
-        return image.time if isinstance(image, Frame) else index / self.fps if self.fps else None
+                continue
+            if is_deep(picture := as_picture(image)):
+                levels = self._levels.fitting(picture[:, :])
+                picture = levels.to_bytes(picture[:, :])
+                if not self.rewinds:
+                    self._levels = levels
+            yield Frame(index, None, to_rgb(picture))

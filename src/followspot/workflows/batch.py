@@ -51,6 +51,7 @@ def _track(work: tuple[BatchJob, bool]) -> None:
     job, overwrite = work
     before, is_new = _fingerprint(job), not job.output.exists()
     clip = Clip(str(job.source), fps=job.fps, threads=1)
+    clip.check_typed(job.targets)
     run = TrackingRun(clip.video, job.targets, job.frames, job.tracker, threads=1)
     _record_path(job.output).parent.mkdir(parents=True, exist_ok=True)
     try:

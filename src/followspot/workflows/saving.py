@@ -1,17 +1,15 @@
 """Writing a run's rows as they come, and what is kept of them when it is cut short."""
 
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from followspot.engine.run import TrackingRun
 from followspot.errors import choose
 from followspot.formats import FORMATS
-from followspot.formats.base import text_file
+from followspot.formats.base import standard_output, text_file
 from followspot.formats.exporting import export
-from followspot.outputs import partial_path
+from followspot.outputs import put_in_place
 from followspot.targets import Row, State
 from followspot.video import DamagedVideoError, Progress
 
@@ -43,7 +41,7 @@ def save_run(
     inputs: Iterable[Path] = (),
     progress: Progress | None = None,
 ) -> RunSummary:
-    """Tracks into `output`, or to standard output if that is None. A run that is cut short leaves `output.partial`.
+    """Tracks into `output`, or to standard output if that is None. A run that is cut short leaves a partial file.
 
     Those rows become `output` where no more can ever come: on Ctrl-C for a live source, which is how its run ends, and
     for a damaged video unless that would replace an older file. Any other Ctrl-C gets a note that says where they are.
@@ -56,19 +54,21 @@ def save_run(
         except DamagedVideoError as error:
             raise DamagedVideoError(f"{error}; to keep the rows up to there, stop there or write a CSV") from None
         return summary
+    partial = None
     try:
-        with text_file(output, overwrite, inputs, keep_partial=True) if output else nullcontext(sys.stdout) as file:
+        with text_file(output, overwrite, inputs, keep_partial=True) if output else standard_output() as file:
+            partial = Path(file.name) if output else None
             write_rows(rows, file)
     except DamagedVideoError as error:
-        if output is None:
+        if output is None or partial is None:
             raise
-        kept = partial_path(output) if output.exists() else partial_path(output).replace(output)
+        kept = output if put_in_place(partial, output, overwrite=False) else partial
         raise DamagedVideoError(f"{error}; the rows for {summary.frames} frames are in {kept}") from None
     except KeyboardInterrupt as stop:
-        if run.video.rewinds or not summary.frames:
-            if output and summary.frames:
-                stop.add_note(f"Stopped; the rows for {summary.frames} frames are in {partial_path(output)}")
-            raise
-        if output:
-            partial_path(output).replace(output)
+        is_over = summary.frames and not run.video.rewinds
+        if is_over and (not output or not partial or put_in_place(partial, output, overwrite=overwrite)):
+            return summary
+        if partial and summary.frames:
+            stop.add_note(f"Stopped; the rows for {summary.frames} frames are in {partial}")
+        raise
     return summary

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from followspot.boxes import BoxLike, as_box
+from followspot.boxes import BoxLike, as_box, box_in_frame
 from followspot.engine.run import TrackingRun
 from followspot.errors import InputError
 from followspot.formats import read_tracks
@@ -40,10 +40,19 @@ def track(
     if box is not None:
         boxes = box if isinstance(box, Mapping) else {"1": box}
         targets = [Target(name, {frame: as_box(value)}) for name, value in boxes.items()]
+        _check_typed(targets, clip)
     elif isinstance(targets, str | os.PathLike):
-        targets = read_tracks(Path(targets), clip).targets
+        targets = (known := read_tracks(Path(targets), clip)).targets
+        _check_typed([] if known.video else targets, clip)
     frames = range(as_frame(start), END if stop is None or stop == END else as_frame(stop))
     return TrackingRun(clip, targets or (), frames, tracker, threads, **options).rows()
+
+
+def _check_typed(targets: Iterable[Target], video: Video) -> None:
+    """Refuses what is plainly not x, y, w, h in pixels. Boxes that were drawn on the page need no such doubt."""
+    for box in (box for target in targets for box in target.boxes.values()):
+        if box.x < video.width and box.y < video.height and min(box.corners[2:]) > 0:  # a run names the others
+            box_in_frame(box, video.width, video.height)
 
 
 class Clip:
@@ -69,6 +78,10 @@ class Clip:
         if self._box_file:
             return read_tracks(self._box_file, self).targets
         return self._project.targets if self._project else []
+
+    def check_typed(self, targets: Iterable[Target]) -> None:
+        drawn = self._project.targets if self._project else []
+        _check_typed((target for target in targets if target not in drawn), self.video)
 
     def frame_at(self, seconds: float) -> int:
         return self.video.frame_at(seconds)

@@ -20,6 +20,7 @@ GUIDES = {
     "batch": "tracking",
     "bench": "evaluation",
     "score": "evaluation",
+    "label": "training",
     "train": "training",
 }
 

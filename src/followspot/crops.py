@@ -47,6 +47,12 @@ def to_rgb(picture: Picture) -> Pixels:
     return _as_rgb(picture[:, :])
 
 
+def thumbnail(picture: Picture, side: int) -> Pixels:
+    """Evenly spaced RGB pixels, about `side` along each side."""
+    down, across = (max(length // side, 1) for length in picture.shape[:2])
+    return _as_rgb(picture[down // 2 :: down, across // 2 :: across])
+
+
 def _as_rgb(pixels: NDArray[Any]) -> Pixels:
     if is_deep(pixels):
         pixels = Levels().fitting(pixels).to_bytes(pixels)

@@ -1,7 +1,15 @@
+from itertools import chain
+
 import numpy as np
 import pytest
+import torch
 from footage import picture, true_box, write_clip
 from PIL import Image
+
+from followspot.datasets import load_sequences, load_stills
+from followspot.training.bank import read_bank, write_bank
+from followspot.training.creatures import drawn_creatures
+from followspot.training.material import from_sequences, from_stills, held_out_sequences
 
 
 @pytest.fixture(scope="module")
@@ -22,3 +30,11 @@ def data(tmp_path_factory):
         rows.append(f"{index}.jpg,{x},{y},{w},{h},square,0,1")
     (root / "stills" / "boxes.csv").write_text("\n".join(rows))
     return root
+
+
+@pytest.fixture(scope="module")
+def bank(data, tmp_path_factory):
+    folder, sequences = tmp_path_factory.mktemp("bank"), load_sequences(data)
+    videos = from_sequences([sequences], set(held_out_sequences(sequences)))
+    write_bank(folder, chain(videos, from_stills(load_stills(data)), drawn_creatures(4)))
+    return read_bank(folder, torch.device("cpu"))

@@ -20,12 +20,15 @@ from followspot.networks.rankingt import CropLayers, MapLayers, RankingNet
 from followspot.networks.weights import load_weights
 from followspot.training import rankingt
 from followspot.training.augment import Dice
-from followspot.training.canvases import read_canvases
+from followspot.training.bank import read_bank
 from followspot.training.distilling import distil
+from followspot.training.episodes import EpisodeSampler
 from followspot.training.fftnet import FFTNetRecipe, labels
-from followspot.training.loop import Schedule, Worker, train
+from followspot.training.loop import Schedule, train
+from followspot.training.material import Kind
 from followspot.training.pairs import PairSampler, laplace_motion
 from followspot.training.run import MODELS, shipped, train_model
+from followspot.training.workers import Worker
 
 CPU = torch.device("cpu")
 
@@ -38,21 +41,10 @@ def trained(data, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def canvases(trained):
-    return read_canvases(trained, CPU)
-
-
-@pytest.fixture(scope="module")
 def resnet():
     network = RankingNet(MapLayers())
     load_weights(shipped("rankingt-fast"), network)
     return network.layers.backbone
-
-
-def test_fftnets_defaults_are_the_papers():
-    recipe, schedule = MODELS["fftnet"]
-    assert (schedule.steps * schedule.batch_size, schedule.batch_size) == (40 * 12_000, 128)
-    assert (recipe.rate, recipe.weight_decay, recipe.augment) == (0.001, 0.00005, False)
 
 
 def test_fftnet_exports_weights_that_track(trained):
@@ -60,9 +52,9 @@ def test_fftnet_exports_weights_that_track(trained):
     assert iou(rows[-1].box, true_box(11)) > 0.7
 
 
-def test_fftnet_learns_from_random_weights(canvases, tmp_path):
+def test_fftnet_learns_from_random_weights(bank, tmp_path):
     torch.manual_seed(0)
-    task = FFTNetRecipe().task(canvases, None)
+    task = FFTNetRecipe().task(bank, [], None)
     task.export = lambda folder: None
     train(task, Schedule(30, 3, warm_up_steps=2, validations=2, validation_samples=4), tmp_path, Worker(CPU))
     _, early, late = csv.DictReader((tmp_path / "curves.csv").read_text().splitlines())
@@ -82,14 +74,16 @@ def test_the_motion_model_has_the_papers_scales_and_limits():
     assert (growth - 1).abs().median() == pytest.approx(np.log(2) / 15, rel=0.03) and (growth - 1).abs().max() <= 0.3
 
 
-def marked_pairs(canvases, augment, count):
-    """Pairs whose targets have a bright square in the middle."""
+def marked_pairs(bank, augment, count):
+    """Pairs whose targets have a bright square in the middle, and whose scenes are dark."""
     torch.manual_seed(0)
-    marked = torch.zeros_like(canvases.pixels)
-    marked[:, 104:120, 104:120] = 255
-    marked[canvases.scenes] = 0
-    whole = torch.tensor([-9.0, -9, 9, 9]).expand_as(canvases.pictures)
-    return PairSampler(replace(canvases, pixels=marked, pictures=whole), augment, video_share=0)(count, False)
+    pixels = bank.pixels.clone() & ~0xFFFFFF
+    for (first, width, height, mask), (x, y, _, _) in zip(bank.places, bank.boxes.round().long(), strict=True):
+        pixels[first : first + width * height].view(height, width)[y - 6 : y + 6, x - 6 : x + 6] |= 0xFFFFFF * (
+            mask > 0
+        )
+    places = bank.places * torch.tensor([1, 1, 1, 0])  # so that nothing is cut out onto another marked picture
+    return PairSampler(replace(bank, pixels=pixels, places=places), augment, video_share=0)(count, False)
 
 
 def bright(images):
@@ -97,30 +91,30 @@ def bright(images):
 
 
 @pytest.mark.parametrize("augment", [False, True])
-def test_a_pairs_misfit_is_how_much_its_target_grew_or_shrank(canvases, augment):
-    pairs = marked_pairs(canvases, augment, 48)
+def test_a_pairs_misfit_is_how_much_its_target_grew_or_shrank(bank, augment):
+    pairs = marked_pairs(bank, augment, 48)
     seen = (bright(pairs.searched).sum((1, 2)) / bright(pairs.targets).sum((1, 2))).log().abs() / 2
     assert (seen - pairs.misfits).abs().median() < 0.6 * seen.median()
 
 
 @pytest.mark.parametrize("augment", [False, True])
-def test_a_pairs_shift_is_where_its_target_is(canvases, augment):
-    pairs = marked_pairs(canvases, augment, 16)
+def test_a_pairs_shift_is_where_its_target_is(bank, augment):
+    pairs = marked_pairs(bank, augment, 16)
     for images, shifts in ((pairs.targets, 0 * pairs.shifts), (pairs.searched, pairs.shifts)):
         centres = torch.stack([each.nonzero().float().mean(0).flip(0) for each in bright(images)])
         assert ((centres + 0.5) / 103 - 0.5 - shifts).abs().median() < 0.015
 
 
-def test_video_pairs_move_as_the_footage_does(canvases):
+def test_video_pairs_move_as_the_footage_does(bank):
     torch.manual_seed(0)
     steps = np.diff([true_box(index)[:2] for index in range(12)], axis=0)
-    shifts = PairSampler(canvases, augment=False, video_share=1)(20, False).shifts.numpy() * 64
+    shifts = PairSampler(bank, augment=False, video_share=1)(20, False).shifts.numpy() * 64
     assert abs(shifts[:, None] - steps).max(2).min(1).max() < 0.01
 
 
-def test_hard_pairs_often_leave_the_scene_in_place_while_the_target_moves(canvases):
+def test_hard_pairs_often_leave_the_scene_in_place_while_the_target_moves(bank):
     torch.manual_seed(0)
-    pairs = PairSampler(canvases, augment=True, video_share=0)(48, False)
+    pairs = PairSampler(bank, augment=True, video_share=0)(48, False)
     borders = torch.stack(pairs[:2]).mean(2)[..., :6, :].flatten(2)
     likeness = torch.cosine_similarity(*(borders - borders.mean(2, keepdim=True)))
     assert ((likeness > 0.7) & (pairs.shifts.abs().amax(1) > 0.1)).float().mean() > 0.1
@@ -131,16 +125,16 @@ def test_videos_that_are_in_otb_are_left_out(tmp_path):
         write_vot(tmp_path / "vot" / name, path_of(4))
     recipe, schedule = rankingt.RankingRecipe(shared_map=True), Schedule(0, 1, validation_samples=1)
     train_model([tmp_path / "vot"], tmp_path / "run", recipe, schedule, shipped("rankingt-fast"))
-    assert len(read_canvases(tmp_path / "run", CPU).starts) == 2
+    assert (read_bank(tmp_path / "run", CPU).kinds == Kind.VIDEO).sum() == 2
     names = (("01-Light_video00016", "alov"), ("01-Light_video00017", "alov"), ("car", "plain"))
     assert [overlaps_otb(Sequence(name, None, None, kind)) for name, kind in names] == [True, False, False]
 
 
 @pytest.mark.parametrize("model", ["rankingt", "rankingt-fast"])
-def test_each_video_trains_a_branch_of_its_own(canvases, model):
+def test_each_video_trains_a_branch_of_its_own(bank, model):
     torch.manual_seed(0)
-    task = MODELS[model][0].task(canvases, shipped(model))
-    task.measure(1, held_out=False)["loss"].backward()
+    task = MODELS[model][0].task(bank, [], shipped(model))
+    task(1, held_out=False)["loss"].backward()
     assert task.branches.num_embeddings == 1 + 2 and task.branches.weight.grad.any(1).sum() == 1
     assert task.shared.dense[0].weight.grad.any()
     assert (next(task.shared.layers.parameters()).grad is None) == (model == "rankingt-fast")
@@ -159,8 +153,9 @@ def test_the_command_pretrains_without_ranking(data, tmp_path):
 
 
 @torch.no_grad()
-def test_distilled_layers_copy_their_teacher(canvases, resnet):
-    images, layers = normalised(canvases.pixels[:16, 48:-48, 48:-48, :3].permute(0, 3, 1, 2)), CropLayers()
+def test_distilled_layers_copy_their_teacher(bank, resnet):
+    torch.manual_seed(0)
+    images, layers = normalised(EpisodeSampler(bank, 128, 2.7)(4, False).images), CropLayers()
     distil(resnet, layers, images)
     ours = layers(images).view(16, 512, 4, 4)[:, :256].movedim(1, 0).flatten(1)
     theirs = resnet(images[..., 5:, 5:])[1][..., 2:6, 2:6].movedim(1, 0).flatten(1)

@@ -1,5 +1,6 @@
 import csv
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 from footage import picture, run, true_box
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 
 import followspot
 from followspot import InputError
@@ -21,11 +22,13 @@ from followspot.networks.weights import load_weights, save_weights
 from followspot.trackers.runtime import CPU, WEIGHTS
 from followspot.trackers.spot.network import Network
 from followspot.trackers.spot.settings import LARGE, Settings
-from followspot.training.canvases import read_canvases
 from followspot.training.checkpoints import Progress, load_checkpoint, save_checkpoint
-from followspot.training.loop import Schedule, Worker, train
+from followspot.training.loop import Schedule, train
+from followspot.training.muon import Muon
 from followspot.training.run import MODELS, shipped, train_model
-from followspot.training.spot import SpotRecipe, SpotTask
+from followspot.training.spot import SpotRecipe, SpotTask, starting_network
+from followspot.training.step import Task
+from followspot.training.workers import Worker
 
 SHIPPED = shipped("spot")
 HERE = Worker(torch.device("cpu"))
@@ -43,17 +46,18 @@ def finished(data, tmp_path_factory):
     return folder
 
 
-class Line:
+class Line(Task):
     """The smallest task: fit y = 3x."""
 
     def __init__(self, stop_at=None):
+        super().__init__()
         torch.manual_seed(0)
         self.network, self.steps, self.stop_at = torch.nn.Linear(1, 1), 0, stop_at
 
     def optimiser(self):
         return torch.optim.Adam(self.network.parameters(), 0.2)
 
-    def measure(self, batch_size, held_out):
+    def forward(self, batch_size, held_out):
         self.steps += not held_out
         if self.steps == self.stop_at:
             raise KeyboardInterrupt
@@ -111,18 +115,20 @@ def test_the_time_budget_ends_a_run_with_an_export(tmp_path):
     assert (tmp_path / "exported").exists()
 
 
-def test_torchrun_trains_weights_that_track(finished):
+def test_torchrun_trains_weights_that_track(finished, data):
     name = "out.weight"
     assert not torch.equal(load_file(finished / "checkpoint.safetensors")[name], load_file(SHIPPED)[name].float())
     rows = list(followspot.track(map(picture, range(12)), true_box(0), weights=finished))
     assert iou(rows[-1].box, true_box(11)) > 0.7
+    with pytest.raises(InputError, match="no weights"):
+        run("track", data / "take_1" / "video.mp4", "--box", "80,56,32,32", "--weights", data)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="threads are counted in /proc")
 def test_a_worker_leaves_no_thread_behind_to_abort_its_exit():
     script = """
 import pathlib, torch
-from followspot.training.loop import joined_worker
+from followspot.training.workers import joined_worker
 def gloo_threads():
     return sum("gloo" in path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm"))
 with joined_worker():
@@ -134,31 +140,58 @@ assert not gloo_threads()
     subprocess.run([sys.executable, "-c", script], env=os.environ | alone, check=True)
 
 
-def test_a_short_run_learns_from_an_untrained_head(finished, tmp_path):
+def test_a_short_run_learns_from_an_untrained_head(bank, tmp_path):
     torch.manual_seed(0)
     network = SpotNet(128)
     load_weights(SHIPPED, network)
     network.out.load_state_dict(SpotNet(128).out.state_dict())
     save_weights(tmp_path / "start.safetensors", network)
-    task = SpotTask(SpotRecipe(fine_tune=True), read_canvases(finished, HERE.device), tmp_path / "start.safetensors")
+    task = SpotTask(SpotRecipe(fine_tune=True), bank, [], tmp_path / "start.safetensors")
     task.export = lambda folder: None
-    train(task, Schedule(30, 4, warm_up_steps=3, validations=1, validation_samples=16), tmp_path, HERE)
+    train(task, Schedule(30, 2, warm_up_steps=3, validations=1, validation_samples=16), tmp_path, HERE)
     before, after = curves(tmp_path)
     assert float(after["held_out_loss"]) < 0.7 * float(before["held_out_loss"])
     assert float(after["held_out_iou"]) > float(before["held_out_iou"]) + 0.1
 
 
-def test_held_out_footage_never_reaches_training(finished):
-    canvases = read_canvases(finished, HERE.device)
-    assert canvases.held_out[canvases.lengths > 1].tolist().count(True) == 1
-    pixels = torch.zeros_like(canvases.pixels)
-    for start, length in zip(canvases.starts[canvases.held_out], canvases.lengths[canvases.held_out], strict=True):
-        pixels[start : start + length] = 255
-    task = SpotTask(SpotRecipe(), replace(canvases, pixels=pixels), SHIPPED)
-    blank = SpotTask(SpotRecipe(), replace(canvases, pixels=pixels * 0), SHIPPED)
-    for held_out in (False, True):
-        batches = [(torch.manual_seed(0), each.sample(24, held_out))[1].images for each in (task, blank)]
-        assert torch.equal(*batches) != held_out
+def test_the_checkpoint_that_tracked_best_is_the_result(tmp_path):
+    task, weights, lines = Line(), [], []
+
+    def validate():
+        weights.append(task.network.weight.item())
+        return {"auc": [0.9, 0.5, 0.7, 0.6][len(weights) - 1]}
+
+    task.validate = validate
+    train(
+        task, Schedule(9, 8, warm_up_steps=2, validations=3, validation_samples=8), tmp_path, HERE, report=lines.append
+    )
+    assert task.network.weight.item() == weights[2] != weights[3]
+    assert "step 6" in lines[-1] and "from 0.900 to 0.700, so the starting weights are no worse" in lines[-1]
+
+
+def test_a_run_is_validated_by_tracking(finished):
+    assert all(float(row["held_out_auc"]) > 0.6 for row in curves(finished))
+
+
+def test_muon_steps_equally_far_in_every_direction():
+    weight = torch.nn.Parameter(torch.zeros(16, 32, 1, 1))
+    weight.grad = (torch.eye(16, 32) * torch.logspace(0, -1.5, 16)[:, None])[..., None, None]
+    Muon([weight], lr=1, weight_decay=0).step()
+    steps = -weight.detach()[..., 0, 0].diagonal()
+    assert steps.min() > 0.5 * steps.max() and weight.square().mean().sqrt().item() == pytest.approx(0.2, rel=0.25)
+
+
+def test_added_footage_makes_another_run(data, finished, tmp_path):
+    shutil.copytree(data, more := tmp_path / "data")
+    shutil.copytree(data / "take_1", more / "take_4")
+    with pytest.raises(InputError, match="other data"):
+        train_model([more], finished, SpotRecipe(fine_tune=True), Schedule(1, 2), SHIPPED)
+
+
+def test_weights_of_a_later_version_are_refused(tmp_path):
+    save_file(load_file(SHIPPED), tmp_path / "weights", {"format": "2"})
+    with pytest.raises(InputError, match="version 2, from a newer"):
+        load_weights(tmp_path / "weights", SpotNet(128))
 
 
 def test_a_folder_of_another_run_or_of_other_files_is_left_alone(data, finished):
@@ -172,8 +205,7 @@ def test_a_folder_of_another_run_or_of_other_files_is_left_alone(data, finished)
 @torch.no_grad()
 def test_the_shipped_graphs_agree_with_pytorch(settings):
     recipe, _ = MODELS[settings.graphs]
-    network = SpotNet(recipe.crop_size).eval()
-    load_weights(shipped(settings.graphs), network)
+    network = starting_network(recipe, shipped(settings.graphs)).eval()
     graphs, box = (
         Network(WEIGHTS / settings.graphs, 1, CPU, recipe.context, brighten=False),
         np.array([96.0, 72, 32, 32]),

@@ -12,6 +12,7 @@ from followspot.cli.batch import batch
 from followspot.cli.bench import bench
 from followspot.cli.demo import demo
 from followspot.cli.export import export
+from followspot.cli.label import label
 from followspot.cli.render import render
 from followspot.cli.score import score
 from followspot.cli.shared import with_flags
@@ -40,7 +41,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for _command in demo, ui, track, export, render, batch, bench, score, train:
+for _command in demo, ui, track, export, render, batch, bench, score, label, train:
     app.command()(_command)
 
 

@@ -31,6 +31,9 @@ def track(
     tracker: Annotated[str | None, option("NAME", "The tracker. [default: a project's, or spot]")] = None,
     threads: Annotated[int | None, option("N", "Threads for tracking, and as many for decoding.")] = None,
     provider: Annotated[str | None, option("NAME", "An ONNX Runtime provider, such as CUDAExecutionProvider.")] = None,
+    weights: Annotated[
+        Path | None, option("DIR", "The folder of a training run. [default: the shipped weights]")
+    ] = None,
     fps: shared.Fps = None,
 ) -> None:
     """Follow boxes through a video and write a CSV."""
@@ -46,7 +49,8 @@ def track(
         raise InputError(f"track writes no {suffix} files; {_OTHER_KINDS[suffix]}")
     clip = Clip(video, boxes, fps, threads)
     targets = parse_targets(clip, box or (), frame or (), absent or ())
-    frames, options = parse_range(start, end, clip), {"provider": provider} if provider else {}
+    frames = parse_range(start, end, clip)
+    options = {name: value for name, value in (("provider", provider), ("weights", weights)) if value}
     run = TrackingRun(clip.video, targets, frames, tracker or clip.tracker, threads, **options)
     format = format or FORMAT_OF_SUFFIX.get(suffix, "csv")
     use_utf8_output()

@@ -31,6 +31,9 @@ def train(
     ] = 0,
     augment: Annotated[bool, Option("--augment", help="For fftnet: harder pairs than the paper's.")] = False,
     no_ranking: Annotated[bool, Option("--no-ranking", help="For ablations: leave out the ranking loss.")] = False,
+    compiled: Annotated[
+        bool, Option("--compile", help="On a CPU, compile the slow parts first. It needs a C++ compiler.")
+    ] = False,
     seed: Annotated[int, Option(min=0, metavar="N", help="Chooses the random samples.")] = 0,
 ) -> None:
     """Train a model and export its weights. The same command resumes an interrupted run."""
@@ -57,7 +60,8 @@ def train(
             raise InputError(f"{model} has no {flag}")
         changes |= {field: value} if is_given else {}
     recipe = replace(recipe, **changes)
-    schedule = replace(schedule, **_given(steps=steps, minutes=minutes, batch_size=batch_size, seed=seed, keep=keep))
+    schedule = replace(schedule, minutes=minutes, seed=seed, keep=keep, compiled=compiled)
+    schedule = replace(schedule, **_given(steps=steps, batch_size=batch_size))
     folder = out or Path("runs", model)
     start = shipped(model) if weights == "shipped" else Path(weights) if weights else None
     with progress_bar("Training") as advance:

@@ -8,7 +8,7 @@ from followspot.networks.layers import conv_norm, inverted_bottleneck
 PRETRAINED = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 # One centre and scale for all three colours, so that the exported graph can take a crop's bytes as they are.
 PIXEL_CENTRE, PIXEL_SCALE = 114, 58.0
-_IMAGENET_MEAN, _IMAGENET_STD = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
+IMAGENET_MEAN, IMAGENET_STD = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
 _TIMM_ORDER = ("conv", "dw_start", "pw_exp", "dw_mid", "pw_proj")
 
 
@@ -70,6 +70,6 @@ class MobileNetV4(nn.Module):
 
     def absorb_imagenet_normalising(self) -> None:
         stem = self.to8[0].state_dict()
-        mean, std = (torch.tensor(values).view(3, 1, 1) for values in (_IMAGENET_MEAN, _IMAGENET_STD))
+        mean, std = (torch.tensor(values).view(3, 1, 1) for values in (IMAGENET_MEAN, IMAGENET_STD))
         stem["1.running_mean"] -= (stem["0.weight"] * (PIXEL_CENTRE - mean) / std).sum((1, 2, 3))
         stem["0.weight"] *= PIXEL_SCALE / std

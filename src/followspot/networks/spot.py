@@ -3,6 +3,7 @@
 Boxes here are cx, cy, w, h in pixels of the crop. No weight depends on the crop's size.
 """
 
+from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import torch
@@ -23,7 +24,7 @@ class Features(NamedTuple):
     signal: Tensor  # stride 8, for the correlation filter
 
 
-class Memory(NamedTuple):
+class Lesson(NamedTuple):
     """What one frame teaches. Frames join along the last axis of `tokens`; `cross` and `auto` average."""
 
     tokens: Tensor  # [batch, layers, keys and values, cells]
@@ -66,40 +67,34 @@ class Reader(nn.Module):
         return self.mix(x + self.merge(torch.cat([read, read * x], 1)))
 
 
-class SpotNet(nn.Module):
+class TrackingNet(nn.Module, ABC):
+    """What the tracker runs, and the correlation filter and output layer that all such networks share."""
+
     cells8: Tensor
     cells16: Tensor
 
     def __init__(self, crop_size: int) -> None:
         super().__init__()
         self.crop_size = crop_size
-        self.backbone = MobileNetV4()
-        self.from8, self.from16, self.from32 = (conv_norm(width, WIDTH) for width in MobileNetV4.widths)
-        self.to_signal = conv_norm(2 * WIDTH, SIGNAL_WIDTH)
         self.fourier = Fourier(crop_size // 8)
         self.log_ridge = nn.Parameter(torch.tensor(6.0))
-        self.mark = nn.Sequential(nn.Conv2d(4, WIDTH, 1), nn.ReLU(), nn.Conv2d(WIDTH, WIDTH, 1))
-        self.response16, self.response8 = conv_norm(2, WIDTH, 3, 2), conv_norm(2, WIDTH, 3)
-        self.readers = nn.ModuleList(Reader() for _ in range(LAYERS))
-        self.refine = nn.Sequential(*(inverted_bottleneck(WIDTH, WIDTH, WIDTH, kernel) for kernel in (5, 3)), nn.ReLU())
         self.out = nn.Conv2d(WIDTH, 5, 1)
         self.out.load_state_dict({"weight": self.out.weight / 10, "bias": torch.tensor([-3.0, 0, 0, 0, 0])})
         for stride in (8, 16):
             self.register_buffer(f"cells{stride}", cell_centres(crop_size, stride), persistent=False)
 
-    def features(self, image: Tensor) -> Features:
-        at8, at16, at32 = self.backbone(image)
-        fine = self.from8(at8)
-        coarse = self.from16(at16) + _enlarge(self.from32(at32))
-        return Features(fine, coarse, self.to_signal(torch.cat([fine, _enlarge(coarse)], 1)))
+    @abstractmethod
+    def features(self, image: Tensor) -> Features: ...
 
-    def remember(self, coarse: Tensor, signal: Tensor, box: Tensor, is_first: Tensor) -> Memory:
-        offset = offsets(self.cells16, box)
-        inside = ((0.5 - offset.abs().amax(1, keepdim=True)) * 12).sigmoid()
-        direction = 2 * offset * (-offset.square().sum(1, keepdim=True)).clamp(min=-30).exp()
-        marked = coarse + self.mark(torch.cat([inside, direction, is_first.view(-1, 1, 1, 1).expand_as(inside)], 1))
-        tokens = torch.stack([reader.get_submodule("to_tokens")(marked).flatten(2) for reader in self.readers], 1)
+    @abstractmethod
+    def tokens(self, coarse: Tensor, box: Tensor, is_first: Tensor) -> Tensor:
+        """What attention reads of a remembered frame."""
 
+    @abstractmethod
+    def predict(self, features: Features, response: Tensor, tokens: Tensor) -> Tensor:
+        """Per stride-8 cell, what `decode` reads: a score's logit, the way to the centre, and a log size."""
+
+    def remember(self, coarse: Tensor, signal: Tensor, box: Tensor, is_first: Tensor) -> Lesson:
         distance = offsets(self.cells8, box).square().sum(1, keepdim=True)
         with torch.autocast(signal.device.type, enabled=False):
             target = self.fourier(signal.float() * (distance / -0.7).clamp(min=-30).exp())
@@ -108,7 +103,8 @@ class SpotNet(nn.Module):
         imaginary = peak_imaginary * target[:, :, 0] - peak_real * target[:, :, 1]
         # Laid out so that dot products with a spectrum multiply and sum the channels as complex numbers.
         cross = torch.stack([torch.cat([real, -imaginary], 2), torch.cat([imaginary, real], 2)], 2)
-        return Memory(tokens, cross, target.square().sum((2, 3), keepdim=True) + self.log_ridge.exp())
+        auto = target.square().sum((2, 3), keepdim=True) + self.log_ridge.exp()
+        return Lesson(self.tokens(coarse, box, is_first), cross, auto)
 
     def respond(self, signal: Tensor, filters: Tensor) -> Tensor:
         """The maps of two filters, each a `cross / auto`, stacked on axis 2."""
@@ -116,18 +112,42 @@ class SpotNet(nn.Module):
             products = (self.fourier(signal.float()).flatten(2)[:, :, None, None] * filters).sum(-1)
             return self.fourier.inverse(products.transpose(2, 3))
 
-    def predict(self, features: Features, response: Tensor, tokens: Tensor) -> Tensor:
-        """Per stride-8 cell, what `decode` reads: a score's logit, the way to the centre, and a log size."""
-        x = features.coarse + self.response16(response)
-        for reader, layer_tokens in zip(self.readers, tokens.unbind(1), strict=True):
-            x = reader(x, layer_tokens)
-        return self.out(self.refine(features.fine + _enlarge(x) + self.response8(response)))
-
     def decode(self, raw: Tensor) -> tuple[Tensor, Tensor]:
         """Logits [batch, cells] and boxes [batch, 4, cells]."""
         logits, shift, log_size = raw.float().split([1, 2, 2], 1)
         boxes = torch.cat([self.cells8 + shift * BOX_UNIT, log_size.clamp(-3, 3).exp() * BOX_UNIT], 1)
         return logits.flatten(1), boxes.flatten(2)
+
+
+class SpotNet(TrackingNet):
+    def __init__(self, crop_size: int) -> None:
+        super().__init__(crop_size)
+        self.backbone = MobileNetV4()
+        self.from8, self.from16, self.from32 = (conv_norm(width, WIDTH) for width in MobileNetV4.widths)
+        self.to_signal = conv_norm(2 * WIDTH, SIGNAL_WIDTH)
+        self.mark = nn.Sequential(nn.Conv2d(4, WIDTH, 1), nn.ReLU(), nn.Conv2d(WIDTH, WIDTH, 1))
+        self.response16, self.response8 = conv_norm(2, WIDTH, 3, 2), conv_norm(2, WIDTH, 3)
+        self.readers = nn.ModuleList(Reader() for _ in range(LAYERS))
+        self.refine = nn.Sequential(*(inverted_bottleneck(WIDTH, WIDTH, WIDTH, kernel) for kernel in (5, 3)), nn.ReLU())
+
+    def features(self, image: Tensor) -> Features:
+        at8, at16, at32 = self.backbone(image)
+        fine = self.from8(at8)
+        coarse = self.from16(at16) + _enlarge(self.from32(at32))
+        return Features(fine, coarse, self.to_signal(torch.cat([fine, _enlarge(coarse)], 1)))
+
+    def tokens(self, coarse: Tensor, box: Tensor, is_first: Tensor) -> Tensor:
+        offset = offsets(self.cells16, box)
+        inside = ((0.5 - offset.abs().amax(1, keepdim=True)) * 12).sigmoid()
+        direction = 2 * offset * (-offset.square().sum(1, keepdim=True)).clamp(min=-30).exp()
+        marked = coarse + self.mark(torch.cat([inside, direction, is_first.view(-1, 1, 1, 1).expand_as(inside)], 1))
+        return torch.stack([reader.get_submodule("to_tokens")(marked).flatten(2) for reader in self.readers], 1)
+
+    def predict(self, features: Features, response: Tensor, tokens: Tensor) -> Tensor:
+        x = features.coarse + self.response16(response)
+        for reader, layer_tokens in zip(self.readers, tokens.unbind(1), strict=True):
+            x = reader(x, layer_tokens)
+        return self.out(self.refine(features.fine + _enlarge(x) + self.response8(response)))
 
 
 def _enlarge(x: Tensor) -> Tensor:

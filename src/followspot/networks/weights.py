@@ -11,17 +11,20 @@ from followspot.outputs import replacing
 
 FORMAT = "1"
 OPTIMISER = "optimiser/"  # a checkpoint's other tensors start with this
+PUBLISHED = "published."  # layers that stay as their makers published them, and are downloaded instead of stored
 
 
 def save_weights(path: Path, network: nn.Module) -> None:
     """Kernels and matrices go in float16; the few statistics and biases need float32's range."""
-    write_tensors(path, {name: each.half() if each.ndim > 1 else each for name, each in network.state_dict().items()})
+    own = {name: each for name, each in network.state_dict().items() if not name.startswith(PUBLISHED)}
+    write_tensors(path, {name: each.half() if each.ndim > 1 else each for name, each in own.items()})
 
 
 def load_weights(path: Path, network: nn.Module) -> None:
-    tensors, _ = read_tensors(path)
+    tensors = {name: each for name, each in network.state_dict().items() if name.startswith(PUBLISHED)}
+    tensors |= {name: each for name, each in read_tensors(path)[0].items() if not name.startswith(OPTIMISER)}
     try:
-        network.load_state_dict({name: tensor for name, tensor in tensors.items() if not name.startswith(OPTIMISER)})
+        network.load_state_dict(tensors)
     except RuntimeError:
         raise InputError(f"{path} holds the weights of another network") from None
 
@@ -38,6 +41,9 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
         raise InputError(f"no weights at {path}")
     try:
         with safe_open(path, "pt") as file:
-            return {name: file.get_tensor(name) for name in file.keys()}, file.metadata() or {}  # noqa: SIM118
+            notes = file.metadata() or {}
+            if (version := notes.get("format", FORMAT)).isdigit() and int(version) > int(FORMAT):
+                raise InputError(f"{path} holds weights of version {version}, from a newer followspot")
+            return {name: file.get_tensor(name) for name in file.keys()}, notes  # noqa: SIM118
     except SafetensorError:
         raise InputError(f"{path} is not a safetensors file") from None

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from followspot.boxes import Box
 from followspot.targets.target import Target
-from followspot.trackers.base import State
+from followspot.trackers.base import SURE, State, is_doubtful
 
 STATES = list(State)
 # How rows are held, in a tenth of a `Row`'s memory and with NaN for None. No other module knows this layout.
@@ -31,6 +31,11 @@ class Row(NamedTuple):
     box: Box | None  # None where absent
     confidence: float
     state: State
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Lost, or tracked with a confidence under 0.7."""
+        return is_doubtful(self.state, self.confidence)
 
 
 def rounded_box(row: Row) -> Box:
@@ -121,6 +126,11 @@ class Track:
     def found(self) -> "Track":
         """The rows whose box can be believed."""
         return self.only(State.GIVEN, State.TRACKED)
+
+    def doubtful(self) -> "Track":
+        """The rows that someone should look at."""
+        is_lost, is_tracked = (self.state_codes == STATES.index(state) for state in (State.LOST, State.TRACKED))
+        return self.take(is_lost | (is_tracked & (self.confidences < SURE)))
 
     def segments(self) -> list["Track"]:
         """Split wherever a frame has no row."""

@@ -10,6 +10,8 @@ from followspot.crops import Picture, as_picture
 from followspot.errors import InputError
 from followspot.levels import LevelledPicture, Levels, is_deep
 
+SURE = 0.7  # a result with less confidence is doubtful, as a lost one is
+
 
 class State(StrEnum):
     """How far a box can be trusted. Each equals its text: `given`, `tracked`, `lost` or `absent`."""
@@ -27,6 +29,14 @@ class Result:
     box: Box
     confidence: float
     state: State
+
+    @property
+    def is_doubtful(self) -> bool:
+        return is_doubtful(self.state, self.confidence)
+
+
+def is_doubtful(state: State, confidence: float) -> bool:
+    return state is State.LOST or (state is State.TRACKED and confidence < SURE)
 
 
 class Tracker(ABC):

@@ -32,13 +32,15 @@ def load_checkpoint(path: Path, network: nn.Module, optimiser: torch.optim.Optim
     load_weights(path, network)
     tensors, notes = read_tensors(path)
     if "progress" not in notes:
-        raise InputError(f"{path} holds weights but no training state; give it as --weights instead")
+        raise InputError(f"{path} holds weights but no training state; start from it in another folder")
     state: dict[int, dict[str, Any]] = {}
     for key, tensor in tensors.items():
         if key.startswith(OPTIMISER):
             _, index, name = key.split("/")
             state.setdefault(int(index), {})[name] = tensor
+    groups = [dict(group) for group in optimiser.param_groups]
     optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+    optimiser.param_groups = groups  # loading copies the rates, which a captured step holds as tensors
     # A fused optimiser needs its moments laid out in memory as their weights are, and the file has them packed.
     for weight, moments in optimiser.state.items():
         moments.update({name: torch.empty_like(weight).copy_(value) for name, value in moments.items() if value.ndim})

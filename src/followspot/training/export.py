@@ -90,6 +90,16 @@ def to_int8(graph: onnx.ModelProto, feeds: Iterable[Feed], operators: list[str] 
         return onnx.load(path)
 
 
+def dense_to_int8(graph: onnx.ModelProto) -> onnx.ModelProto:
+    """Quantises dense layers. A transformer's ranges vary too much to fix, so they are found at run time."""
+    if not any(node.op_type == "Gemm" for node in graph.graph.node):
+        return graph
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "graph.onnx")
+        quantization.quantize_dynamic(graph, path, ["MatMul"], per_channel=True, reduce_range=True)
+        return onnx.load(path)
+
+
 def take_bytes(graph: onnx.ModelProto, name: str, centre: int, scale: float) -> onnx.ModelProto:
     """Makes an int8 graph's input, (pixel - centre) / scale in NCHW, take uint8 pixels in NHWC as they are."""
     body = graph.graph

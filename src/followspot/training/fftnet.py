@@ -1,5 +1,6 @@
 """What FFTNet learns: the paper's loss and optimiser, and its export as the graphs `template` and `respond`."""
 
+import tempfile
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
@@ -9,17 +10,22 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
+from followspot.datasets import Sequence
 from followspot.networks.fftnet import MAP_SIZE, FFTNet, Template
 from followspot.networks.losses import logistic_loss
 from followspot.networks.mobilenet import PIXEL_CENTRE, PIXEL_SCALE, normalised
-from followspot.networks.weights import load_weights
-from followspot.training.canvases import Canvases
+from followspot.networks.pretrained import fastest_float
+from followspot.networks.weights import load_weights, save_weights
+from followspot.trackers import create
+from followspot.training.bank import Bank
 from followspot.training.export import as_convolution, save_graph, take_bytes, to_int8, to_onnx
-from followspot.training.loop import Measures
 from followspot.training.pairs import PairSampler
+from followspot.training.step import Measures, Task
+from followspot.training.validation import tracking_auc
 
 DENSE_RATE_SHARE = 0.01  # at the full rate, a unit's 6,250 weights drown its starting value in a few steps
 WIDENING = 10.0  # cells of radius for each unit of misfit, so that PSR learns to favour the right scale
+VALIDATION_FRAMES = 6000
 
 
 @dataclass(frozen=True)
@@ -29,14 +35,10 @@ class FFTNetRecipe:
     weight_decay: float = 5e-5
     radius: float = 3.0  # R, in cells of the map
     augment: bool = False
+    video_share: float = 0.65
 
-    def task(self, canvases: Canvases, start: Path | None) -> "FFTNetTask":
-        return FFTNetTask(self, canvases, start)
-
-
-def has_bfloat16_cpu() -> bool:
-    """With these instructions it nearly halves a step's time; without them it is far slower than float32."""
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    def task(self, bank: Bank, held_out: list[Sequence], start: Path | None) -> "FFTNetTask":
+        return FFTNetTask(self, bank, held_out, start)
 
 
 def labels(shifts: Tensor, radii: Tensor) -> Tensor:
@@ -46,14 +48,18 @@ def labels(shifts: Tensor, radii: Tensor) -> Tensor:
     return torch.where(across[:, None] + down[..., None] <= radii[:, None, None] ** 2, 1.0, -1.0)
 
 
-class FFTNetTask:
-    def __init__(self, recipe: FFTNetRecipe, canvases: Canvases, start: Path | None) -> None:
-        self.recipe = recipe
-        self.sample = PairSampler(canvases, recipe.augment)
+class FFTNetTask(Task):
+    can_be_captured = True
+    network: FFTNet
+
+    def __init__(self, recipe: FFTNetRecipe, bank: Bank, held_out: list[Sequence], start: Path | None) -> None:
+        super().__init__()
+        self.recipe, self.held_out = recipe, held_out
+        self.sample = PairSampler(bank, recipe.augment, recipe.video_share)
         self.network = FFTNet()
         if start:
             load_weights(start, self.network)
-        self.network.to(canvases.pixels.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network.to(bank.pixels.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def optimiser(self) -> torch.optim.Optimizer:
         weights = list(self.network.parameters())
@@ -64,16 +70,28 @@ class FFTNetTask:
         # The decay is decoupled: added to the tiny gradients of a mean over 6,561 cells, it would swamp them.
         return torch.optim.AdamW(groups, self.recipe.rate, weight_decay=self.recipe.weight_decay, fused=True)
 
-    def measure(self, batch_size: int, held_out: bool) -> Measures:
+    def forward(self, batch_size: int, held_out: bool) -> Measures:
         pairs = self.sample(batch_size, held_out)
         crops = [normalised(each).contiguous(memory_format=torch.channels_last) for each in pairs[:2]]
-        with torch.autocast(crops[0].device.type, torch.bfloat16, enabled=crops[0].is_cuda or has_bfloat16_cpu()):
+        device = crops[0].device
+        with torch.autocast(device.type, torch.bfloat16, fastest_float(device) == torch.bfloat16, cache_enabled=False):
             logits = self.network(*crops).float()
         wanted = labels(pairs.shifts, self.recipe.radius + self.recipe.augment * WIDENING * pairs.misfits)
         hits = wanted.flatten(1).gather(1, logits.flatten(1).argmax(1, keepdim=True)) > 0
         return {"loss": logistic_loss(logits, wanted), "hits": hits.float().mean()}
 
+    def validate(self) -> dict[str, float]:
+        if not self.held_out:
+            return {}
+        with tempfile.TemporaryDirectory() as folder:
+            self._export_graphs(Path(folder))
+            return {"auc": tracking_auc(create("fftnet", weights=folder), self.held_out, VALIDATION_FRAMES)}
+
     def export(self, folder: Path) -> None:
+        save_weights(folder / "weights.safetensors", self.network)
+        self._export_graphs(folder)
+
+    def _export_graphs(self, folder: Path) -> None:
         torch.manual_seed(0)
         targets, searched, *_ = self.sample(64, held_out=False)
         _export(deepcopy(self.network).cpu().eval(), normalised(targets.cpu()), normalised(searched.cpu()), folder)

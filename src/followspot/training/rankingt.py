@@ -10,21 +10,24 @@ from torch import Tensor, nn
 
 from followspot.boxes import Box
 from followspot.crops import OUTSIDE, Pixels
+from followspot.datasets import Sequence
 from followspot.networks import resnet
 from followspot.networks.losses import GAMMA, WEIGHT_DECAY, rankingt_loss
 from followspot.networks.mobilenet import normalised
+from followspot.networks.pretrained import pretrained_weights
 from followspot.networks.rankingt import CropLayers, MapLayers, RankingNet
 from followspot.networks.weights import load_weights, save_weights
 from followspot.trackers.rankingt.features import describer
 from followspot.trackers.rankingt.samples import Counts, draw_lesson, region_of_interest
 from followspot.trackers.rankingt.settings import NO_RANKING_HEAD, Settings
-from followspot.training.augment import Camera, Dice, Pose, view
-from followspot.training.canvases import SIZE, Canvases
+from followspot.training.augment import Camera, Dice
+from followspot.training.bank import Bank, draw
 from followspot.training.distilling import distil, keep_main_components
-from followspot.training.loop import Measures
-from followspot.training.pretrained import download
+from followspot.training.material import Kind
+from followspot.training.step import Measures, Task
+from followspot.training.views import Pose, cut
 
-VIDEO_SHARE = 0.9999  # stills serve only where there are no videos
+SIDE, SPAN = 224, 5.0  # of a frame's crop: in pixels, and in mean sides of the target
 
 
 @dataclass(frozen=True)
@@ -35,26 +38,28 @@ class RankingRecipe:
     rate: float = 5e-4
     convolution_rate_share: float = 0.1  # MDNet's
 
-    def task(self, canvases: Canvases, start: Path | None) -> "RankingTask":
-        return RankingTask(self, canvases, start)
+    def task(self, bank: Bank, held_out: list[Sequence], start: Path | None) -> "RankingTask":
+        return RankingTask(self, bank, start)
 
 
-class RankingTask:
+class RankingTask(Task):
     """A sample is one frame, with its positives, negatives and pairs."""
 
-    def __init__(self, recipe: RankingRecipe, canvases: Canvases, start: Path | None) -> None:
-        self.recipe, self.canvases = recipe, canvases
+    def __init__(self, recipe: RankingRecipe, bank: Bank, start: Path | None) -> None:
+        super().__init__()
+        self.recipe, self.bank = recipe, bank
+        self._odds = {held_out: bank.odds({Kind.VIDEO: 1}, held_out) for held_out in (False, True)}
         counts = Counts(16, 48, 16) if recipe.shared_map else Counts(2, 6, 2)
         self.counts = counts if recipe.ranking_weight else counts._replace(pairs=0)
         self.shared = RankingNet(MapLayers() if recipe.shared_map else CropLayers())
         # A branch is the common one plus its video's own part. Stills and held-out videos have only the common one.
-        has_branch = (canvases.lengths > 1) & ~canvases.held_out
+        has_branch = (bank.kinds == Kind.VIDEO) & ~bank.held_out
         self.branch_of = has_branch.cumsum(0) * has_branch
         own = 0.1 * torch.randn(int(has_branch.sum()) + 1, self.shared.layers.dense_width)
         own[0] = 0
         self.branches = nn.Embedding.from_pretrained(own, freeze=False, padding_idx=0)
         self.network = nn.ModuleList([self.shared, self.branches])
-        self.network.to(canvases.pixels.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network.to(bank.pixels.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         if start:
             load_weights(start, self.shared)
         else:
@@ -69,7 +74,7 @@ class RankingTask:
         ]
         return torch.optim.Adam(groups, rate, weight_decay=WEIGHT_DECAY, fused=True)
 
-    def measure(self, batch_size: int, held_out: bool) -> Measures:
+    def forward(self, batch_size: int, held_out: bool) -> Measures:
         tracks, images, targets = self._frames(batch_size, held_out)
         random = np.random.default_rng(int(torch.randint(2**62, ())))
         features, gaps = [], []
@@ -93,21 +98,25 @@ class RankingTask:
             save_weights(folder / NO_RANKING_HEAD, self.shared.head())
 
     def _frames(self, count: int, held_out: bool) -> tuple[Tensor, Pixels, list[Box]]:
-        canvases, dice = self.canvases, Dice(count, self.canvases.pixels.device)
-        tracks = canvases.draw_tracks(count, held_out, VIDEO_SHARE)
-        mirror = torch.stack([dice.normal(1).sign(), torch.ones(count, device=dice.device)], 1)
-        pose = Pose.upright(dice.normal(0.01, 2), mirror)
-        shown = view(canvases, canvases.starts[tracks] + dice.below(canvases.lengths[tracks]), pose, SIZE)
+        bank, dice, tracks = self.bank, Dice(count, self.bank.pixels.device), draw(self._odds[held_out], count)
+        items = bank.starts[tracks] + dice.below(bank.lengths[tracks])
+        sizes = bank.boxes[items, 2:]
+        zoom, mirror = (
+            sizes.prod(1, True).rsqrt() / SPAN,
+            torch.cat([dice.normal(1, 1).sign(), dice.uniform(1) ** 0], 1),
+        )
+        shown = cut(bank, items, pose := Pose.upright(dice.normal(0.01, 2), zoom * mirror), SIDE)
         images = torch.where(dice.chance(0.4, 1, 1, 1), Camera.random(dice).film(shown.image), shown.image)
-        pixels = torch.where(shown.in_picture, images * 255, OUTSIDE).byte().permute(0, 2, 3, 1).contiguous()
-        return tracks, pixels.cpu().numpy(), [Box.around(*box) for box in (shown.box * SIZE).tolist()]
+        pixels = torch.where(shown.in_picture > 0, images * 255, OUTSIDE).byte().permute(0, 2, 3, 1).contiguous()
+        boxes = torch.cat([pose.centre, sizes * zoom], 1) * SIDE
+        return tracks, pixels.cpu().numpy(), [Box.around(*box) for box in boxes.tolist()]
 
     def _load_convolutions(self) -> None:
-        layers, canvases = self.shared.layers, self.canvases
-        chosen = canvases.starts[canvases.draw_tracks(128 if self.recipe.shared_map else 640, False, 0.3)]
-        images = normalised(canvases.pixels[chosen, 32:-32, 32:-32, :3].permute(0, 3, 1, 2))
+        layers, device = self.shared.layers, self.bank.pixels.device
+        pixels = np.concatenate([self._frames(32, False)[1] for _ in range(4 if self.recipe.shared_map else 20)])
+        images = normalised(torch.from_numpy(pixels[:, 32:-32, 32:-32]).to(device).permute(0, 3, 1, 2))
         teacher = layers.backbone if isinstance(layers, MapLayers) else resnet.ResNet18().to(images.device)
-        teacher.load_timm(download(resnet.PRETRAINED))
+        teacher.load_timm(pretrained_weights(resnet.PRETRAINED))
         if isinstance(layers, MapLayers):
             keep_main_components(layers, images)
         else:

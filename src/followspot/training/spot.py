@@ -1,110 +1,124 @@
-"""What `spot` learns: its loss, its optimiser and its starting weights."""
+"""Training `spot` and `spot-large`: their starting weights, optimiser and validation."""
 
+import tempfile
+from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import torch
-from torch import Tensor, nn
 
-from followspot.networks.losses import focal_loss, overlaps, ranking_loss
-from followspot.networks.mobilenet import PRETRAINED, normalised
-from followspot.networks.spot import Features, SpotNet, offsets, wanted_peak
-from followspot.networks.weights import load_weights
-from followspot.training.canvases import Canvases
-from followspot.training.loop import Measures
-from followspot.training.pretrained import download
+from followspot.datasets import Sequence
+from followspot.networks import mobilenet, spot_large
+from followspot.networks.pretrained import fastest_float, pretrained_weights
+from followspot.networks.spot import SpotNet, TrackingNet
+from followspot.networks.spot_large import LargeNet
+from followspot.networks.weights import load_weights, read_tensors, save_weights
+from followspot.trackers import create
+from followspot.training.bank import Bank
+from followspot.training.episodes import Episodes, EpisodeSampler
+from followspot.training.muon import Muon
 from followspot.training.spot_export import export_spot
-from followspot.training.triples import Triples, TripleSampler
+from followspot.training.spot_loss import losses, search
+from followspot.training.step import Measures, Task
+from followspot.training.validation import tracking_auc
 
 
 @dataclass(frozen=True)
 class SpotRecipe:
     leaves_out_otb: ClassVar[bool] = False
+    tracker: str = "spot"
     crop_size: int = 128
     context: float = 2.7
-    rate: float = 2e-3  # the prototype's, as are the next three
-    backbone_rate_share: float = 0.1
-    weight_decay: float = 0.03
+    rate: float = 1e-3
+    pretrained_rate_share: float = 0.3  # for layers that came from ImageNet or DINOv2
+    weight_decay: float = 0.02
     ranking_weight: float = 4.0
-    fine_tune: bool = False  # keeps the early layers and all batch statistics, so that small batches on a CPU work
+    fine_tune: bool = False  # keeps more early layers and all batch statistics, so that little data does no harm
+    validation_frames: int = 9000
 
-    def task(self, canvases: Canvases, start: Path | None) -> "SpotTask":
-        return SpotTask(self, canvases, start)
+    def task(self, bank: Bank, held_out: list[Sequence], start: Path | None) -> "SpotTask":
+        return SpotTask(self, bank, held_out, start)
 
 
-class SpotTask:
-    def __init__(self, recipe: SpotRecipe, canvases: Canvases, start: Path | None) -> None:
-        self.recipe = recipe
-        self.sample = TripleSampler(canvases, recipe.crop_size, recipe.context)
-        self.network = SpotNet(recipe.crop_size)
+LARGE = SpotRecipe("spot-large", crop_size=160, rate=2e-3, pretrained_rate_share=0.15, validation_frames=2400)
+
+
+def starting_network(recipe: SpotRecipe, start: Path | None) -> TrackingNet:
+    """The weights to start from say which network it is: `spot-large` once had `spot`'s."""
+    if recipe.tracker == "spot" or (start and "from8.0.weight" in read_tensors(start)[0]):
+        small = SpotNet(recipe.crop_size)
         if start:
-            load_weights(start, self.network)
+            load_weights(start, small)
+            small.backbone.to8[:3].requires_grad_(False)  # a third of a step's time, for little change
         else:
-            self.network.backbone.load_timm(download(PRETRAINED))
-        self.network.to(canvases.pixels.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        for stage in (self.network.backbone.to8, self.network.backbone.to16):
-            stage.requires_grad_(not recipe.fine_tune)
+            small.backbone.load_timm(pretrained_weights(mobilenet.PRETRAINED))
+        if recipe.fine_tune:
+            small.backbone.to8.requires_grad_(False)
+            small.backbone.to16.requires_grad_(False)
+        return small
+    large = LargeNet(recipe.crop_size)
+    large.load_dinov2(pretrained_weights(spot_large.PRETRAINED))
+    if start:
+        load_weights(start, large)
+    return large
+
+
+class SpotTask(Task):
+    can_be_captured = True
+    network: TrackingNet
+
+    def __init__(self, recipe: SpotRecipe, bank: Bank, held_out: list[Sequence], start: Path | None) -> None:
+        super().__init__()
+        self.recipe, self.held_out, self.device = recipe, held_out, bank.pixels.device
+        self.sample = EpisodeSampler(bank, recipe.crop_size, recipe.context)
+        self.network = starting_network(recipe, start)
+        self.network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        # On a CPU, the gradients of small convolutions are slower in bfloat16, and quicker left to oneDNN.
+        self._suits_bfloat16 = self.device.type == "cuda" or isinstance(self.network, LargeNet)
+        self._measure: Callable[[Episodes], Measures] = self._losses
+
+    def compile_parts(self) -> None:
+        self.sample.paint = torch.compile(self.sample.paint, dynamic=False)
+        if self._suits_bfloat16:
+            self._measure = torch.compile(self._losses, dynamic=False)
 
     def optimiser(self) -> torch.optim.Optimizer:
-        backbone = list(self.network.backbone.parameters())
-        head = [weight for name, weight in self.network.named_parameters() if not name.startswith("backbone.")]
-        groups: list[dict[str, Any]] = [
-            {"params": backbone, "lr": self.recipe.rate * self.recipe.backbone_rate_share},
-            {"params": head},
+        groups: dict[tuple[float, bool], list[torch.Tensor]] = {}
+        for name, weight in self.network.named_parameters():
+            share = self.recipe.pretrained_rate_share if name.startswith(("backbone.", "layers.")) else 1
+            if weight.requires_grad:
+                groups.setdefault((share, weight.ndim > 1), []).append(weight)
+        settings = [
+            {"params": weights, "lr": self.recipe.rate * share, "weight_decay": self.recipe.weight_decay * decays}
+            for (share, decays), weights in groups.items()
         ]
-        return torch.optim.AdamW(groups, self.recipe.rate, weight_decay=self.recipe.weight_decay, fused=True)
+        return Muon(settings, betas=(0.9, 0.99), fused=True)
 
-    def measure(self, batch_size: int, held_out: bool) -> Measures:
+    def forward(self, batch_size: int, held_out: bool) -> Measures:
         if self.recipe.fine_tune:
             self.network.eval()
-        triples = self.sample(batch_size, held_out)
-        with torch.autocast("cuda", torch.bfloat16, enabled=triples.images.is_cuda):
-            raw, response = self._run(triples)
-        return self._judge(raw, response, triples.boxes[2], triples.present)
+        return (self._losses if held_out else self._measure)(self.sample(batch_size, held_out))
+
+    def _losses(self, episodes: Episodes) -> Measures:
+        is_fast = self._suits_bfloat16 and fastest_float(self.device) == torch.bfloat16
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=is_fast, cache_enabled=False):
+            raw, response = search(self.network, episodes)
+        return losses(self.network, episodes, raw, response, self.recipe.ranking_weight)
+
+    def validate(self) -> dict[str, float]:
+        if not self.held_out:
+            return {}
+        with tempfile.TemporaryDirectory() as folder:
+            self._export_graphs(Path(folder))
+            tracker = create(self.recipe.tracker, weights=folder)
+            return {"auc": tracking_auc(tracker, self.held_out, self.recipe.validation_frames)}
 
     def export(self, folder: Path) -> None:
+        save_weights(folder / "weights.safetensors", self.network)
+        self._export_graphs(folder)
+
+    def _export_graphs(self, folder: Path) -> None:
         torch.manual_seed(0)
-        examples = self.sample(96, held_out=False).images[2]
-        export_spot(self.network.cpu(), examples.cpu(), folder)
-
-    def _run(self, triples: Triples) -> tuple[Tensor, Tensor]:
-        network, count = self.network, len(triples.present)
-        images = normalised(triples.images.flatten(0, 1)).contiguous(memory_format=torch.channels_last)
-        first, recent, searched = (
-            Features(*maps) for maps in zip(*(f.split(count) for f in network.features(images)), strict=True)
-        )
-        flags = torch.ones(count, device=images.device)
-        old = network.remember(first.coarse, first.signal, triples.boxes[0], flags)
-        new = network.remember(recent.coarse, recent.signal, triples.boxes[1], flags * 0)
-        # While tracking, the running filter is any blend of the first frame and later ones.
-        share = torch.rand(count, 1, 1, 1, device=images.device)
-        running = old.cross.lerp(new.cross, share) / old.auto.lerp(new.auto, share)
-        response = network.respond(searched.signal, torch.stack([old.cross / old.auto, running], 2))
-        return network.predict(searched, response, torch.cat([old.tokens, new.tokens], -1)), response
-
-    def _judge(self, raw: Tensor, response: Tensor, truth: Tensor, present: Tensor) -> Measures:
-        logits, boxes = self.network.decode(raw)
-        shown = present[:, None].float()
-        # Even a thin target must own a few cells.
-        widened = torch.cat([truth[:, :2], truth[:, 2:].clamp(min=18)], 1)
-        distance = offsets(self.network.cells8, widened).square().sum(1).flatten(1)
-        near = (distance / -0.08).clamp(min=-30).exp() * shown
-        wanted = (1.3 * near).clamp(max=1)
-        iou, generalised_iou = overlaps(boxes, truth[..., None])
-        size_error = (boxes[:, 2:] / truth[:, 2:, None]).log().abs().mean(1)
-        top_logits, top_cells = logits.topk(24)
-        top_ious = (iou.detach() * shown).gather(1, top_cells)
-
-        score_loss = focal_loss(logits, wanted).sum() / wanted.sum().clamp(min=1)
-        box_loss = ((1 - generalised_iou + 0.7 * size_error) * near).sum() / near.sum().clamp(min=1)
-        peak_loss = (response.flatten(2) - (wanted_peak(distance) * shown)[:, None]).square().sum() / len(truth)
-        # The top score goes into the tracker's confidence, so it is taught to be the chance that the top box is right.
-        is_right = (top_ious[:, 0] > 0.3).float()
-        presence_loss = nn.functional.binary_cross_entropy_with_logits(top_logits[:, 0], is_right)
-        loss = 2 * score_loss + 3 * box_loss + 0.02 * peak_loss + 0.3 * presence_loss
-        return {
-            "loss": loss + self.recipe.ranking_weight * ranking_loss(top_logits, top_ious, least_gap=0.1),
-            "iou": top_ious[:, 0].sum() / shown.sum().clamp(min=1),
-            "presence_loss": presence_loss,
-        }
+        export_spot(deepcopy(self.network).cpu(), self.sample(24, held_out=False).images.cpu(), folder)

@@ -208,6 +208,11 @@ def test_another_tabs_target_takes_nothing_over(page, new_tab, site, own_clip):
     assert [target.boxes[0] for target in saved(own_clip)] == [
         pytest.approx(b, abs=0.5) for b in ((120, 30, 30, 30), CORNER)
     ]
+    page.keyboard.press("F2")
+    click(other, "#targets .bin >> nth=0")
+    expect(names(page)).to_have_text(["Target 2"])
+    page.keyboard.press("End")
+    wait_for_frame(page, 59)
 
 
 def test_fields_and_menus_give_the_keys_back(page, own_clip):
@@ -247,6 +252,10 @@ def test_a_box_is_nudged_and_typed(page, own_clip):
         page.keyboard.press("Tab")
     expect(page.locator("#notice")).to_contain_text("The height is a number")
     until(lambda: saved(own_clip)[0].boxes[0] == (70.5, y, 40, h))
+    type_into(page, "#box-y", 50)
+    expect(page.locator("#saved")).to_have_text("Not saved")
+    page.reload()
+    expect(page.locator("#box-y")).to_have_value("50.0")
 
 
 def test_the_pointer_does_what_it_seems_to(page, own_clip):

@@ -125,6 +125,21 @@ def test_a_cut_clips_blur_still_says_where_the_target_may_be_in_view(state, tmp_
     assert "frames 30-" in unsure and "may be in view" in unsure and "cut short" in damage
 
 
+def test_a_failed_export_names_the_file_that_was_meant_and_leaves_nothing(state, tmp_path, monkeypatch):
+    def full(tracks, path, *_, **__):
+        path.touch()
+        raise OSError(28, "No space left on device", str(path))
+
+    do(state.project, "add", 5, true_box(5))
+    finish(state.project)
+    before = set(tmp_path.iterdir())
+    monkeypatch.setattr("followspot.ui.exports.export", full)
+    with pytest.raises(AssertionError):
+        exported(state, "csv", ".csv")
+    assert state.export.notes == [f"{tmp_path / 'clip-Target-1.csv'}: No space left on device"]
+    assert set(tmp_path.iterdir()) == before
+
+
 def test_a_cancelled_export_leaves_nothing(state, tmp_path):
     held_on_frame_30(state.project)
     before = set(tmp_path.iterdir())

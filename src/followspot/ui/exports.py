@@ -21,7 +21,7 @@ from followspot.formats.exporting import export
 from followspot.targets import Tracks, describe_spans
 from followspot.ui.open_project import OpenProject
 from followspot.ui.places import free_path
-from followspot.ui.scratch import scratch_folder
+from followspot.ui.scratch import scratch_folder, without_scratch
 from followspot.ui.setups import Setup
 from followspot.video import CONTAINERS, DamagedVideoError
 
@@ -152,7 +152,7 @@ class BackgroundExport:
         except _CancelledError:
             self.status = "cancelled"
         except Exception as error:  # or the page would wait for ever
-            self.notes, self.status = [describe_and_log(error)], "failed"
+            self.notes, self.status = [without_scratch(describe_and_log(error))], "failed"
         self._on_end()
 
     def _wait_for_tracks(self) -> tuple[Setup, Tracks]:

@@ -1,5 +1,6 @@
 """A folder for unfinished files that goes away even if the server is killed."""
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -18,3 +19,8 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
         command = [sys.executable, "-I", "-S", "-c", _REMOVE_AFTERWARDS, folder]
         with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True):
             yield Path(folder)
+
+
+def without_scratch(message: str) -> str:
+    """Names files by where they were meant to go."""
+    return re.sub(r"\.followspot-\w+\.partial[/\\]", "", message)

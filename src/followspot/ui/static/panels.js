@@ -17,7 +17,8 @@ events.addEventListener("clip", () => {
 events.addEventListener("state", () => ($("offline").hidden = !page.isOffline));
 
 events.addEventListener("paint", () => {
-  const saving = page.unsaved ? "Saving…" : document.querySelector("#targets :invalid") ? "Not saved" : "Saved";
+  const isTyping = document.querySelector("#targets :invalid, #numbers .typed");
+  const saving = page.unsaved ? "Saving…" : isTyping ? "Not saved" : "Saved";
   Object.assign($("saved"), { hidden: !page.project.saved, className: saving === "Saved" ? "" : "not-yet" });
   setText($("saved-text"), saving);
   $("steps").hidden = page.targets.length > 0;

@@ -9,7 +9,7 @@ import { expect, go, scrub } from "./player.js";
 import { reveal } from "./view.js";
 
 const SLIP = 4; // pixels; a shorter drag is a click
-const LINGER = 80; // milliseconds on a crop, after which a click on it is likely
+const LINGER = 150; // milliseconds on a crop, after which a click on it is likely
 const [ruler, lanes, lanesWindow] = [$("ruler"), $("lanes"), $("lanes-window")];
 let lastSelected;
 let pointer; // {offsetX, offsetY} while it is over the lanes

@@ -14,22 +14,24 @@ from playwright.sync_api import Page
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
-from chromium import answered, drag, go_to, launched, served, wait_for_frame
+from chromium import answered, drag, go_to, launched, served, wait_for_frame, wait_until_tracked
 
 SIZE = 1920, 1080
 TRACKED = 3000  # frames
+LOOK = 0.5  # seconds that the pointer rests on a crop
 CAMERA_LOOP = 30  # a key frame each second, as against x264's default
 
 # From the user's input until the exact frame has been drawn.
 TIME_MOVE = """([frame, key]) => new Promise((resolve) => {
     const [stage, input] = ["stage", "frame"].map((id) => document.getElementById(id));
-    const started = performance.now();
+    let started = performance.now();
     new MutationObserver((_, observer) => {
         if (stage.dataset.frame != frame || stage.dataset.exact != "true") return;
         observer.disconnect();
         setTimeout(() => resolve(performance.now() - started));
     }).observe(stage, {attributes: true});
-    if (key) document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+    if (key == "click") addEventListener("pointerdown", (event) => (started = event.timeStamp), {once: true});
+    else if (key) document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
     else for (const name of ["input", "blur"]) Object.assign(input, {value: frame}).dispatchEvent(new Event(name));
 })"""
 TIME_TRACKING = """async (least) => {
@@ -85,6 +87,34 @@ def tracking(page: Page, clip: Clip) -> None:
     show("Tracking, against the command", speed / command, "x", "at least 0.8", f"{speed:.0f} / {command:.0f} fps")
 
 
+def checking(page: Page, clip: Clip, scratch: Path) -> None:
+    def seconds_to_fill_the_strip() -> float:
+        started = time.perf_counter()
+        page.wait_for_selector('#lanes[aria-busy="false"]')
+        return time.perf_counter() - started
+
+    (link := scratch / clip.path.name).symlink_to(clip.path)
+    with served(scratch, link) as (_, address):
+        page.goto(address)
+        wait_for_frame(page, 0)
+        draw(page, clip)
+        wait_until_tracked(page)
+        show(f"The crops of {clip.frames} frames, after tracking", seconds_to_fill_the_strip(), "s")
+        lanes, clicks = page.locator("#lanes").bounding_box(), []
+        for x in random.Random(0).sample(range(210, 1400, 50), 12):
+            page.mouse.move(x, lanes["y"] + 20)
+            time.sleep(LOOK)
+            frame = page.inner_text("#preview").split()[1]
+            timed = page.evaluate_handle(f"(move) => [({TIME_MOVE})(move)]", [frame, "click"])
+            page.mouse.click(x, lanes["y"] + 20)
+            clicks.append(timed.evaluate("([time]) => time"))
+        show_times(f"A click on a crop after a look of {LOOK} s", clicks, "under 300")
+    with served(scratch, link) as (_, address):
+        page.goto(address)
+        wait_for_frame(page, 0)
+        show("The crops, when the project is opened again", seconds_to_fill_the_strip(), "s")
+
+
 def busy(page: Page, clip: Clip) -> None:
     """Three more targets are drawn during a render, and the user looks around."""
     page.keyboard.press("e")
@@ -124,6 +154,7 @@ def _visit(folder: Path, scratch: Path) -> None:
             show("The server's peak memory", peak_megabytes(server.pid), "MB", "under 600")
             busy(page, clip)
             show("  then with more targets and a render at once", peak_megabytes(server.pid), "MB", "under 600")
+        checking(page, Clip(folder, *SIZE, 6), scratch)
         (folder / "camera").mkdir(exist_ok=True)
         camera = Clip(folder / "camera", *SIZE, clip.frames // CAMERA_LOOP, CAMERA_LOOP)
         with served(scratch, camera.path) as (_, address):

@@ -272,6 +272,12 @@ def test_images_keep_their_rate_and_tracker_after_the_folder_has_moved(state, tm
     assert project.snapshot().tracks[0].at(4).time == 0.4 and not Counting.seen
 
 
+def test_a_video_keeps_the_rate_that_it_was_given(state, clip):
+    do(project := opened(state, clip, fps=240), "add", 0, true_box(0))
+    finish(project)
+    assert opened(ServerState(), clip).video.times[24] == read_tracks(project.file.path).tracks[0].at(24).time == 0.1
+
+
 def test_a_clip_in_a_read_only_folder_gets_its_project_elsewhere(state, clip, monkeypatch):
     monkeypatch.setattr("os.access", lambda *_: False)  # permissions don't stop an administrator
     do(project := opened(state, clip), "add", 0, true_box(0))

@@ -17,7 +17,7 @@ def ui(
     """Open a page to draw boxes, watch them track, fix them and export."""
     require_extra("ui", "starlette", "uvicorn")
     if fps is not None and video is None:
-        raise InputError("--fps is for a folder of images; name the folder too")
+        raise InputError("--fps is for the clip that is named with it; name the clip too")
     from followspot.ui.server import serve
 
     def announce(address: str) -> None:

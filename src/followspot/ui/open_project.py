@@ -22,7 +22,7 @@ from followspot.ui.setups import Setup
 from followspot.ui.stretch_rows import StretchRows
 from followspot.ui.strips import Strips
 from followspot.ui.tracking import BackgroundTracking
-from followspot.video import ImageSequence, Video
+from followspot.video import Video
 
 _SPARE_ROWS = 500_000  # kept for undo and redo, at 72 bytes each
 
@@ -191,7 +191,7 @@ class OpenProject:
         return Project(
             tracks,
             video=video.path,
-            fps=video.fps if isinstance(video, ImageSequence) else None,
+            fps=video.given_fps,
             tracker=setup.tracker,
             width=video.width,
             height=video.height,

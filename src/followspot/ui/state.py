@@ -12,7 +12,7 @@ from followspot.ui.finding import Work, find_work, remember
 from followspot.ui.open_project import OpenProject
 from followspot.ui.pictures import FrameCache
 from followspot.ui.places import as_path
-from followspot.video import ImageSequence, Video, is_live, open_video
+from followspot.video import Video, is_live, open_video
 
 _QUICK_OPENING = 0.6  # seconds that opening may take before the page is shown the first frame alone
 
@@ -103,12 +103,9 @@ class ServerState:
     def _project_for(self, opening: Opening, named: Path | None) -> OpenProject:
         """One that is in use goes on as it is, with its history and any export that waits for it."""
         video, frames = opening.video, opening.frames
-        clip = video.path
-        assert clip
-        work = find_work(video, named)
-        if isinstance(video, ImageSequence) and not video.fps and work.saved and work.saved.fps:
-            video = open_video(clip, fps=work.saved.fps)
-            frames = FrameCache(video)
+        assert video.path
+        remember(video.path, work := find_work(video, named))
+        video = video.at_rate(video.given_fps or (work.saved.fps if work.saved else None))
         for project in self._in_use():
             if project.file.path.resolve() == work.file.path.resolve():
                 if _is_unchanged(project, video, work):
@@ -117,7 +114,6 @@ class ServerState:
                     return project
                 project.stop()  # which saves
                 work = find_work(video, named)
-        remember(clip, work)
         return OpenProject(video, frames, work)
 
 

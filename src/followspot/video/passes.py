@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import av
 
 from followspot.video.ordering import DisplayOrder, Shown
+from followspot.video.references import is_disposable
 
 _LAST_FEW = 4  # pictures; that of the last packet is among them
 
@@ -20,7 +21,7 @@ def decode(
     is_cut_short: bool,
     skip_before: int | None = None,
 ) -> Iterator[Shown]:
-    """Frames before `skip_before` are decoded only if others depend on them.
+    """Frames before `skip_before`, which is for H.264, are decoded only if others depend on them.
 
     Where the container does not show a cut, a last packet or picture that is incomplete does.
     """
@@ -37,10 +38,11 @@ def decode(
     try:
         for packet in packets:
             ends_short = packet.is_corrupt
-            if skip_before is not None:
-                is_early = packet.pts is not None and packet.pts < skip_before
-                stream.codec_context.skip_frame = "NONREF" if is_early else "DEFAULT"
             order.expect(packet)
+            is_early = skip_before is not None and packet.pts is not None and packet.pts < skip_before
+            # The decoder can skip these itself, but each would take a thread's turn and leave a core idle.
+            if is_early and is_disposable(packet, stream.codec_context.extradata):
+                continue
             try:
                 pictures = stream.decode(packet)
             except av.FFmpegError:

@@ -121,6 +121,14 @@ async function advance() {
   await show((page.frame = frame), false);
 }
 
+function fetchNeighbours() {
+  if (isLoading || isScrubbing) return;
+  for (const next of [page.frame + direction, page.frame - direction]) {
+    if (next >= 0 && next < page.clip.count) exactPicture(next);
+  }
+  expectNextDoubt();
+}
+
 /** One request at a time, always for the newest wish, so that a fast hand never builds a backlog. */
 async function load() {
   if (isLoading) return;
@@ -133,10 +141,7 @@ async function load() {
       else if (!isThere || !(page.shown.isExact || isScrubbing)) await show(page.frame, !isScrubbing || !page.shown);
       else break;
     }
-    for (const next of isScrubbing ? [] : [page.frame + direction, page.frame - direction]) {
-      if (next >= 0 && next < page.clip.count) exactPicture(next);
-    }
-    expectNextDoubt();
+    requestAnimationFrame(() => setTimeout(fetchNeighbours)); // once the frame is painted, which they would delay
   } catch (error) {
     if (clip !== page.clip) setTimeout(load);
     else {

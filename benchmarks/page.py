@@ -101,7 +101,7 @@ def checking(page: Page, clip: Clip, scratch: Path) -> None:
         wait_until_tracked(page)
         show(f"The crops of {clip.frames} frames, after tracking", seconds_to_fill_the_strip(), "s")
         lanes, clicks = page.locator("#lanes").bounding_box(), []
-        for x in random.Random(0).sample(range(210, 1400, 50), 12):
+        for x in random.Random(0).sample(range(210, 1400, 100), 12):
             page.mouse.move(x, lanes["y"] + 20)
             time.sleep(LOOK)
             frame = page.inner_text("#preview").split()[1]

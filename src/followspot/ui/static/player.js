@@ -71,7 +71,8 @@ export function expect(index, delay) {
   }, delay);
 }
 
-function expectNextDoubt() {
+export function expectNextDoubt() {
+  clearTimeout(aheadTimer);
   const doubt = !page.project.running && doubtBeyond(1);
   if (doubt) expect(doubt.frame, 2 * REST);
 }

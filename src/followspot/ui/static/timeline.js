@@ -5,11 +5,11 @@ import { CROP, stripOf, wantCrops } from "./crops.js";
 import { $, FONT, clamp, clock, freshContext, setText } from "./dom.js";
 import { colours, drawLane, laneLayout } from "./lanes.js";
 import { events, page, repaint, select } from "./model.js";
-import { expect, go, scrub } from "./player.js";
+import { expect, expectNextDoubt, go, scrub } from "./player.js";
 import { reveal } from "./view.js";
 
 const SLIP = 4; // pixels; a shorter drag is a click
-const LINGER = 150; // milliseconds on a crop, after which a click on it is likely
+const LINGER = 150; // milliseconds of rest, after which a click is likely
 const [ruler, lanes, lanesWindow] = [$("ruler"), $("lanes"), $("lanes-window")];
 let lastSelected;
 let pointer; // {offsetX, offsetY} while it is over the lanes
@@ -84,6 +84,13 @@ function cropAt(point) {
   return stripOf(target).find(({ x }) => Math.abs(x + CROP / 2 - point.offsetX) <= CROP / 2 + 2)?.crop;
 }
 
+/** Where a click goes: to a crop's own frame, to a diamond nearby, or else to the frame under the pointer. */
+function frameFor(event) {
+  const [target, crop] = event.target === lanes ? [targetAt(event), cropAt(event)] : [];
+  const onBox = [...(target ? target.boxes.keys() : [])].find((frame) => Math.abs(xOf(frame) - event.offsetX) < 6);
+  return crop?.index ?? onBox ?? clamp(Math.floor(frameAt(event.offsetX)), 0, page.clip.count - 1);
+}
+
 /** A larger view of the crop under the pointer. */
 function preview(crop) {
   $("preview").hidden = !crop;
@@ -91,35 +98,39 @@ function preview(crop) {
   if (crop && crop !== previewed) {
     $("preview-crop").getContext("2d").drawImage(crop.bitmap, 0, 0);
     setText($("preview-text"), `Frame ${crop.index} · ${crop.target.status(crop.index)}`);
-    expect(crop.index, LINGER);
   }
   if (crop) $("preview").style.left = `${clamp(pointer.offsetX, 100, lanes.clientWidth - 100)}px`;
   previewed = crop;
 }
 
 lanesWindow.onscroll = repaint;
-lanes.onpointerleave = () => ((pointer = null), repaint());
 for (const canvas of [ruler, lanes]) {
   canvas.onpointerdown = (event) => {
-    const [target, crop] = canvas === lanes ? [targetAt(event), cropAt(event)] : [];
+    const target = canvas === lanes && targetAt(event);
     document.activeElement.blur();
     if (target && target.id !== page.selectedId) select(target.id);
     if (event.button !== 0 || event.offsetX < GUTTER - 8) return;
     canvas.setPointerCapture(event.pointerId);
     pressedAt = event.offsetX;
-    const onBox = [...(target ? target.boxes.keys() : [])].find((frame) => Math.abs(xOf(frame) - event.offsetX) < 6);
-    go(crop?.index ?? onBox ?? Math.floor(frameAt(event.offsetX)));
+    go(frameFor(event));
     if (target) reveal();
   };
-  canvas.onpointermove = ({ pointerId, offsetX, offsetY }) => {
+  canvas.onpointermove = (event) => {
+    const { pointerId, offsetX, offsetY } = event;
     const isHeld = canvas.hasPointerCapture(pointerId);
     if (isHeld && Math.abs(offsetX - pressedAt) < SLIP) return;
     pointer = canvas === lanes && !isHeld ? { offsetX, offsetY } : null;
     preview(pointer && cropAt(pointer));
-    if (!isHeld) return;
-    pressedAt = undefined;
-    scrub(true);
-    go(Math.floor(frameAt(clamp(offsetX, GUTTER, GUTTER + axis.width))));
+    if (isHeld) {
+      pressedAt = undefined;
+      scrub(true);
+      go(Math.floor(frameAt(clamp(offsetX, GUTTER, GUTTER + axis.width))));
+    } else if (isOnAxis(offsetX)) expect(frameFor(event), LINGER);
+  };
+  canvas.onpointerleave = () => {
+    pointer = null;
+    expectNextDoubt();
+    repaint();
   };
   canvas.onlostpointercapture = () => scrub(false);
   const onWheel = (event) => {

@@ -108,6 +108,7 @@ def checking(page: Page, clip: Clip, scratch: Path) -> None:
             timed = page.evaluate_handle(f"(move) => [({TIME_MOVE})(move)]", [frame, "click"])
             page.mouse.click(x, lanes["y"] + 20)
             clicks.append(timed.evaluate("([time]) => time"))
+            time.sleep(2 * LOOK)
         show_times(f"A click on a crop after a look of {LOOK} s", clicks, "under 300")
     with served(scratch, link) as (_, address):
         page.goto(address)

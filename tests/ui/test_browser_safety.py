@@ -87,7 +87,7 @@ def test_an_export_is_offered_only_while_it_matches_the_work(page, new_tab, site
     page.keyboard.press("Escape")
     page.reload()
     page.click("#export >> text=Export ready")
-    expect(holds).to_contain_text("Blur of Target 1 in clip.mp4 · Margin, in box sizes: 0.5")
+    expect(holds).to_contain_text("Blur of Target 1 in clip.mp4 Margin, in box sizes: 0.5")
     expect(link).to_be_visible()
     expect(page.locator("[name=margin]")).to_have_value("0.5")
 

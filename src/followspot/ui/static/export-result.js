@@ -50,13 +50,13 @@ function standingOf({ status, isOutdated, project, order }, wanted) {
   return project === page.project.id && essence(order) === essence(wanted) ? "done" : "earlier";
 }
 
-/** Such as "Blur of cat and dog in clip.mp4 · Margin, in box sizes: 0.5". */
+/** Such as "Blur of cat and dog in clip.mp4", and a line for each setting. */
 function contents({ order, holds, clip }) {
   const settings = Object.entries(order.options).map(([name, value]) => {
     const { text, choices } = optionOf(name);
     return `${text}: ${choices?.[value] ?? value}`;
   });
-  return [`${kindOf(order.kind).title} of ${listed(holds) || "no target"} in ${clip}`, ...settings].join(" · ");
+  return [`${kindOf(order.kind).title} of ${listed(holds) || "no target"} in ${clip}`, ...settings].join("\n");
 }
 
 function notesOn({ notes, leavesOut, isOutdated }, standing) {

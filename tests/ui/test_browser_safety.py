@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from chromium import (
+    FIREFOX,
     answered,
     catch_up,
     drag,
@@ -168,13 +169,20 @@ def test_what_is_removed_is_said_and_undo_shows_where(page, own_clip):
     wait_for_frame(page, 20)
     expect(page.locator("#targets .selected .name")).to_have_text("Target 1")
 
+
+@pytest.mark.skipif(FIREFOX is not None, reason="Playwright gives Firefox two single clicks")
+def test_a_double_click_removes_one_target_or_renames_it(page, own_clip):
+    notice = page.locator("#notice")
+    draw(page, CORNER)
     colour = page.locator("#targets .dot").last.get_attribute("style")
     with answered(page):
         page.locator("#targets .bin").first.dblclick(delay=100)
     expect(notice).to_contain_text("Removed Target 1.")
     assert page.locator("#targets .dot").get_attribute("style") == colour
     click(page, "#notice >> text=Undo")
-    assert [target.name for target in saved(own_clip)] == ["1", "2"]
+    names(page).first.dblclick()
+    page.keyboard.type("cat\n")
+    until(lambda: [target.name for target in saved(own_clip)] == ["cat", "2"])
 
 
 def test_a_name_is_typed_only_on_request_and_is_never_lost(page, own_clip):
@@ -183,7 +191,7 @@ def test_a_name_is_typed_only_on_request_and_is_never_lost(page, own_clip):
     page.keyboard.type("nz ")
     wait_for_frame(page, 59)
     expect(names(page)).to_have_text(["Target 1", "Target 2"])
-    names(page).first.dblclick()
+    page.keyboard.press("F2")
     page.keyboard.type("9")
     page.reload()
     expect(names(page)).to_have_text(["9", "Target 2"])

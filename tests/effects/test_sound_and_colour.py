@@ -1,5 +1,9 @@
+import os
 import struct
+import sys
+from contextlib import suppress
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
@@ -108,6 +112,20 @@ def test_a_result_is_in_a_form_that_phones_play(tmp_path, pix_fmt, suffix, expec
     with av.open(output) as container:
         assert container.streams.video[0].codec_context.pix_fmt == expected
     assert list(map(number_of, open_video(output).frames())) == [0, 1, 2]
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid(), reason="only root on Linux may make threads real-time")
+def test_av1_leaves_no_thread_real_time(tmp_path):
+    def note(*_):
+        for thread in Path("/proc/self/task").iterdir():
+            with suppress(ProcessLookupError):
+                policies.add(os.sched_getscheduler(int(thread.name)))
+
+    policies, usual = set(), os.sched_getscheduler(0)
+    clip = write_clip(tmp_path / "a.mkv", 3, codec="ffv1", pix_fmt="yuv420p10le")
+    render(clip, ROWS, tmp_path / "b.webm", progress=note)
+    note()
+    assert policies == {usual}
 
 
 def test_an_even_crop_of_an_odd_video_is_4_2_0(tmp_path):

@@ -17,6 +17,7 @@ from followspot.video.containers import Container
 from followspot.video.decoding import FALLBACK_FPS
 from followspot.video.drawing import DrawableFrame
 from followspot.video.files import VideoFile
+from followspot.video.scheduling import keeping_scheduling
 from followspot.video.sound import Sound
 
 # Without B-frames, every container stores a variable rate exactly.
@@ -85,6 +86,8 @@ def _add_video(
     if isinstance(source, VideoFile):
         codec.color_primaries, codec.color_trc = source.primaries, source.transfer
     stream.set_display_matrix(first.orientation.matrix)
+    with keeping_scheduling():
+        codec.open()
     return stream
 
 

@@ -40,7 +40,8 @@ def track(
     from followspot.cli.flags import parse_targets
     from followspot.engine.run import TrackingRun
     from followspot.formats import FORMAT_OF_SUFFIX
-    from followspot.targets import describe_spans, parse_range
+    from followspot.targets import parse_range
+    from followspot.targets.doubts import describe_doubts
     from followspot.workflows.saving import save_run
     from followspot.workflows.tracking import Clip
 
@@ -62,4 +63,4 @@ def track(
         raise
     if output is not None:
         say(f"Wrote {output}: {summary.frames} frames")
-        say(*(f"target {name!r} is lost on frames {describe_spans(spans, 8)}" for name, spans in summary.lost.items()))
+    say(*describe_doubts(summary.doubtful))

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import dataclass
+from inspect import signature
 from itertools import chain
-from typing import NamedTuple
 
 from followspot.boxes import Box
 from followspot.engine.planning import Leg
@@ -18,19 +19,23 @@ Step = list[tuple[Leg, Row]]  # the row of each leg that crosses one frame
 _SEEK_GAP = 100  # frames; a shorter gap between legs is decoded through, as a seek would do the same
 
 
-class _ActiveLeg(NamedTuple):
+@dataclass
+class _ActiveLeg:
     leg: Leg
     tracker: Tracker
+    last_frame: int = 0  # that the tracker saw
 
     def row_on(self, frame: Frame) -> Row:
         leg = self.leg
+        if any(frame.index in span for span in leg.absent):
+            return Row(frame.index, frame.time, leg.name, None, 0.0, State.ABSENT)
+        elapsed, self.last_frame = abs(frame.index - self.last_frame), frame.index
         if frame.index == leg.frames.start:
             if len(leg.frames) > 1:
                 self.tracker.init(frame, leg.box)
             return Row(frame.index, frame.time, leg.name, leg.box, 1.0, State.GIVEN)
-        if any(frame.index in span for span in leg.absent):
-            return Row(frame.index, frame.time, leg.name, None, 0.0, State.ABSENT)
-        result = self.tracker.update(frame)
+        update = self.tracker.update
+        result = update(frame, elapsed) if elapsed > 1 and "elapsed" in signature(update).parameters else update(frame)
         return Row(frame.index, frame.time, leg.name, result.box, result.confidence, result.state)
 
 

@@ -1,5 +1,6 @@
 """What every tracker takes and gives."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from enum import StrEnum
@@ -43,6 +44,7 @@ class Tracker(ABC):
     """Checks the input once, so that an algorithm only has to `_start` and `_follow`."""
 
     _started = False
+    _elapsed = 1.0  # frames, since the picture before the one that `_follow` has
     _levels_so_far = Levels()
 
     def init(self, frame: Any, box: Any) -> Result:
@@ -54,9 +56,12 @@ class Tracker(ABC):
         self._started = True
         return Result(given, 1.0, State.GIVEN)
 
-    def update(self, frame: Any) -> Result:
-        """Finds the target in the next frame."""
+    def update(self, frame: Any, elapsed: float = 1) -> Result:
+        """Finds the target in the next frame. Where frames were left out, `elapsed` is the time passed, in frames."""
         self._require_start()
+        if not 0 < elapsed < math.inf:
+            raise InputError(f"`elapsed` is a number of frames above 0, not {elapsed}")
+        self._elapsed = elapsed
         return self._follow(self._checked(frame))
 
     def _checked(self, frame: Any) -> Picture:

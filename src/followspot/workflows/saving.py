@@ -10,14 +10,14 @@ from followspot.formats import FORMATS
 from followspot.formats.base import standard_output, text_file
 from followspot.formats.exporting import export
 from followspot.outputs import put_in_place
-from followspot.targets import Row, State
+from followspot.targets import Row
 from followspot.video import DamagedVideoError, Progress
 
 
 @dataclass
 class RunSummary:
     frames: int = 0
-    lost: dict[str, list[range]] = field(default_factory=dict)  # by target
+    doubtful: dict[str, list[range]] = field(default_factory=dict)  # by target
 
     def counting(self, rows: Iterable[Row]) -> Iterator[Row]:
         """Passes on rows in frame order."""
@@ -25,8 +25,8 @@ class RunSummary:
         for row in rows:
             self.frames += row.frame != frame
             frame = row.frame
-            if row.state is State.LOST:
-                spans = self.lost.setdefault(row.id, [])
+            if row.is_doubtful:
+                spans = self.doubtful.setdefault(row.id, [])
                 first = spans.pop().start if spans and spans[-1].stop == frame else frame
                 spans.append(range(first, frame + 1))
             yield row

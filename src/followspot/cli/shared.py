@@ -41,7 +41,7 @@ FormatName = Annotated[
     str | None,
     option(
         "NAME",
-        "csv, json, mot, cvat, coco, yolo, mlt or after-effects. The suffixes .csv, .json and .xml imply one.",
+        "csv, json, jsonl, mot, cvat, coco, yolo, mlt or after-effects. Most suffixes imply one.",
         "--format",
         "-f",
     ),

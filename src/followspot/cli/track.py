@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
+from typer import Option
+
 from followspot.cli import shared
 from followspot.cli.shared import argument, option, progress_bar, say, use_utf8_output
 from followspot.errors import InputError
@@ -17,7 +19,7 @@ _OTHER_KINDS = {
 
 def track(
     video: Annotated[
-        str, argument("VIDEO", "A video, a folder of images, a project, camera:0, or a stream's address.")
+        str, argument("VIDEO", "A video, a folder of images, a project, camera:0, a stream's address, or - for a pipe.")
     ],
     box: shared.Boxes = None,
     frame: shared.Frames = None,
@@ -35,13 +37,15 @@ def track(
         Path | None, option("DIR", "The folder of a training run. [default: the shipped weights]")
     ] = None,
     fps: shared.Fps = None,
+    live: Annotated[bool, Option("--live", help="Keep up with the source: take its newest frame each time.")] = False,
 ) -> None:
     """Follow boxes through a video and write a CSV."""
     from followspot.cli.flags import parse_targets
-    from followspot.engine.run import TrackingRun
     from followspot.formats import FORMAT_OF_SUFFIX
     from followspot.targets import parse_range
     from followspot.targets.doubts import describe_doubts
+    from followspot.video import as_live
+    from followspot.workflows.live import new_run
     from followspot.workflows.saving import save_run
     from followspot.workflows.tracking import Clip
 
@@ -52,7 +56,7 @@ def track(
     targets = parse_targets(clip, box or (), frame or (), absent or ())
     frames = parse_range(start, end, clip)
     options = {name: value for name, value in (("provider", provider), ("weights", weights)) if value}
-    run = TrackingRun(clip.video, targets, frames, tracker or clip.tracker, threads, **options)
+    run = new_run(as_live(clip.video) if live else clip.video, targets, frames, tracker or clip.tracker, threads, **options)
     format = format or FORMAT_OF_SUFFIX.get(suffix, "csv")
     use_utf8_output()
     try:

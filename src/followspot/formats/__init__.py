@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from followspot.errors import InputError, naming
-from followspot.formats import coco, cvat, keyframes, mot, tracks_csv, tracks_json, yolo
+from followspot.formats import coco, cvat, keyframes, mot, tracks_csv, tracks_json, tracks_jsonl, yolo
 from followspot.formats.archives import unzip
 from followspot.formats.base import BoxFile, Format
 from followspot.targets import Timed, Tracks
@@ -11,6 +11,7 @@ from followspot.text import as_text, read_bytes
 
 FORMATS: dict[str, Format] = {
     "csv": tracks_csv.FORMAT,
+    "jsonl": tracks_jsonl.FORMAT,  # before JSON, which would recognise it too
     "json": tracks_json.FORMAT,
     "mot": mot.FORMAT,
     "cvat": cvat.FORMAT,
@@ -19,7 +20,7 @@ FORMATS: dict[str, Format] = {
     "mlt": keyframes.MLT,
     "after-effects": keyframes.AFTER_EFFECTS,
 }
-FORMAT_OF_SUFFIX = {".csv": "csv", ".json": "json", ".xml": "cvat"}
+FORMAT_OF_SUFFIX = {".csv": "csv", ".json": "json", ".jsonl": "jsonl", ".xml": "cvat"}
 
 _READ_AS = FORMAT_OF_SUFFIX | dict.fromkeys([".tsv", ".txt", ".partial"], "csv")  # if no format recognises the file
 _START = 2**15  # bytes that a format is recognised by

@@ -9,6 +9,7 @@ from PIL.Image import Image
 from followspot.crops import Picture
 from followspot.errors import InputError
 from followspot.machine import check_threads
+from followspot.video.addresses import is_live
 from followspot.video.base import DamagedVideoError, Frames, Progress, Video
 from followspot.video.containers import CONTAINERS
 from followspot.video.decoding import FALLBACK_FPS
@@ -16,21 +17,30 @@ from followspot.video.drawing import Colour, DrawableFrame
 from followspot.video.files import VideoFile
 from followspot.video.frame import Frame
 from followspot.video.images import IMAGE_SUFFIXES, ImageSequence, list_images, open_images
-from followspot.video.live import LiveVideo, is_live
+from followspot.video.live import LiveVideo
 from followspot.video.memory import FramesInMemory
+from followspot.video.newest import NewestFrames
 from followspot.video.stacks import is_tiff
 from followspot.video.writing import write_video
 
 VideoLike = Video | str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | Iterable[Picture | Image]
 
 
-def open_video(source: str | os.PathLike[str], *, fps: float | None = None, threads: int | None = None) -> Video:
-    """A video file, a folder of images, a TIFF stack, `camera:NAME` or a stream's address.
+def open_video(
+    source: str | os.PathLike[str], *, fps: float | None = None, threads: int | None = None, live: bool = False
+) -> Video:
+    """A video file, a folder of images, a TIFF stack, `camera:NAME`, a stream's address, or `-` for standard input.
 
     `fps` spaces the frames evenly, in place of any times of their own. `threads` limits the decoder's threads.
+    With `live`, each frame that is taken is the newest, and `dropped` counts those that were passed over.
     """
     check_threads(threads)
-    return _open(os.fspath(source), threads).at_rate(fps)
+    video = _open(os.fspath(source), threads).at_rate(fps)
+    return as_live(video) if live else video
+
+
+def as_live(video: Video) -> Video:
+    return video if isinstance(video, NewestFrames) else NewestFrames(video)
 
 
 def as_video(source: VideoLike, *, fps: float | None = None, threads: int | None = None) -> Video:

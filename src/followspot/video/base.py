@@ -6,7 +6,7 @@ import queue
 import threading
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from fractions import Fraction
@@ -42,6 +42,7 @@ class Video(ABC):
     expected_count: int | None = None  # from the header, which may be wrong: good for progress bars only
     rewinds = True  # false where frames can be read only once
     is_cut_short = False  # the file ends before its header says that it should
+    needed_frames: Collection[int] = ()  # a source that drops or loses frames gives these all the same
 
     @property
     def files(self) -> list[Path]:
@@ -104,6 +105,9 @@ class Video(ABC):
         if not 0 <= seconds <= end + TIME_TOLERANCE:
             raise InputError(f"{self.name} has no frame at {seconds:g} s: it lasts {end:.3f} s")
         return bisect_right(times, seconds + TIME_TOLERANCE) - 1
+
+    def report_losses(self) -> None:  # noqa: B027 (most sources have none)
+        """Logs a warning with the number of frames that were dropped or lost so far."""
 
     def no_such_frame(self, index: int) -> InputError:
         return InputError(f"{self.name} has no frame {index}: its frames are 0 to {self.count - 1}")

@@ -12,6 +12,7 @@ from followspot.formats.exporting import export
 from followspot.outputs import put_in_place
 from followspot.targets import Row
 from followspot.video import DamagedVideoError, Progress
+from followspot.workflows.live import Recording
 
 
 @dataclass
@@ -49,6 +50,12 @@ def save_run(
     summary, inputs = RunSummary(), [*inputs, *run.video.files]
     rows = summary.counting(run.rows(progress))
     if (write_rows := choose("format", format, FORMATS).write_rows) is None:
+        if not run.video.rewinds:
+            recording = Recording(run.video, rows)
+            export(recording.rows(), output, format, video=recording, overwrite=overwrite, inputs=inputs)
+            if recording.damage:
+                raise _kept(recording.damage, summary, output)
+            return summary
         try:
             export(rows, output, format, video=run.video, overwrite=overwrite, inputs=inputs)
         except DamagedVideoError as error:
@@ -63,7 +70,7 @@ def save_run(
         if output is None or partial is None:
             raise
         kept = output if put_in_place(partial, output, overwrite=False) else partial
-        raise DamagedVideoError(f"{error}; the rows for {summary.frames} frames are in {kept}") from None
+        raise _kept(error, summary, kept) from None
     except KeyboardInterrupt as stop:
         is_over = summary.frames and not run.video.rewinds
         if is_over and (not output or not partial or put_in_place(partial, output, overwrite=overwrite)):
@@ -72,3 +79,7 @@ def save_run(
             stop.add_note(f"Stopped; the rows for {summary.frames} frames are in {partial}")
         raise
     return summary
+
+
+def _kept(error: DamagedVideoError, summary: RunSummary, file: Path | None) -> DamagedVideoError:
+    return DamagedVideoError(f"{error}; the rows for {summary.frames} frames are in {file}") if file else error

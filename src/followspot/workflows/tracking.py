@@ -6,13 +6,13 @@ from functools import cached_property
 from pathlib import Path
 
 from followspot.boxes import BoxLike, as_box, box_in_frame
-from followspot.engine.run import TrackingRun
 from followspot.errors import InputError
 from followspot.formats import read_tracks
 from followspot.formats.sources import read_project
 from followspot.targets import END, Row, Target, as_frame
 from followspot.trackers.base import Tracker
-from followspot.video import Video, VideoLike, as_video, open_video
+from followspot.video import Video, VideoLike, as_live, as_video, open_video
+from followspot.workflows.live import new_run
 
 
 def track(
@@ -26,13 +26,14 @@ def track(
     tracker: str | Callable[[], Tracker] = "spot",
     threads: int | None = None,
     fps: float | None = None,
+    live: bool = False,
     **options: object,
 ) -> Generator[Row, None, None]:
     """Follows `box` from `frame` both ways, and yields a `Row` for each target on each frame, in frame order.
 
     `video` is a path or an iterable of frames. `box` may be a dictionary of names and boxes. For corrections and absent
     marks give `targets` instead: `Target`s, or a box file. `options` go to the tracker. Input is checked at once, and
-    frames are read as rows are taken.
+    frames are read as rows are taken. With `live`, each frame is the source's newest, and those before it get no rows.
     """
     if (box is None) == (targets is None):
         raise InputError("give either a box or targets")
@@ -45,7 +46,7 @@ def track(
         targets = (known := read_tracks(Path(targets), clip)).targets
         _check_typed([] if known.video else targets, clip)
     frames = range(as_frame(start), END if stop is None or stop == END else as_frame(stop))
-    return TrackingRun(clip, targets or (), frames, tracker, threads, **options).rows()
+    return new_run(as_live(clip) if live else clip, targets or (), frames, tracker, threads, **options).rows()
 
 
 def _check_typed(targets: Iterable[Target], video: Video) -> None:

@@ -12,6 +12,7 @@ export const TRACKERS = {
 export const KINDS = {
   csv: { title: "CSV", note: "Spreadsheets, Python, R" },
   json: { title: "JSON", note: "Your own programs" },
+  jsonl: { title: "JSON Lines", note: "An object for each row" },
   mot: { title: "MOT", note: "MOTChallenge text" },
   cvat: { title: "CVAT", note: "Carry on annotating" },
   coco: { title: "COCO", note: "Train a detector" },

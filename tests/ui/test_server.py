@@ -98,7 +98,7 @@ def test_an_upload_stays_in_its_folder_and_replaces_nothing(site, original_clip)
 def test_a_bad_start_is_one_line(clip, tmp_path):
     with pytest.raises(InputError, match="no such file"):
         run("ui", tmp_path / "missing.mp4", "--no-browser")
-    with pytest.raises(InputError, match="record a camera"):
+    with pytest.raises(InputError, match="cannot read camera:none"):
         run("ui", "camera:none", "--no-browser")
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="it is in use"):
         run("ui", clip, "--no-browser", "--port", taken.getsockname()[1])

@@ -56,7 +56,9 @@ def track(
     targets = parse_targets(clip, box or (), frame or (), absent or ())
     frames = parse_range(start, end, clip)
     options = {name: value for name, value in (("provider", provider), ("weights", weights)) if value}
-    run = new_run(as_live(clip.video) if live else clip.video, targets, frames, tracker or clip.tracker, threads, **options)
+    run = new_run(
+        as_live(clip.video) if live else clip.video, targets, frames, tracker or clip.tracker, threads, **options
+    )
     format = format or FORMAT_OF_SUFFIX.get(suffix, "csv")
     use_utf8_output()
     try:

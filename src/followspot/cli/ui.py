@@ -9,7 +9,9 @@ from followspot.errors import InputError, require_extra
 
 
 def ui(
-    video: Annotated[str | None, argument("[VIDEO]", "A video, a folder of images, or a project file.")] = None,
+    video: Annotated[
+        str | None, argument("[VIDEO]", "A video, a folder of images, a project, camera:0 or a stream.")
+    ] = None,
     port: Annotated[int, option("N", "[default: any free port]", min=0, max=65535, show_default=False)] = 0,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the page's address.")] = False,
     fps: Fps = None,

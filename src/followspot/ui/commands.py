@@ -84,4 +84,10 @@ def _commands(state: ServerState, identity: str) -> dict[str, Callable[..., Chan
         "cancel_opening": lambda: setattr(state, "opening", None),
         "export": lambda order: state.start_export(project(), Order.from_page(order)),
         "cancel_export": lambda: state.export.cancel() if state.export else None,
+        "live_hold": lambda frame: state.watched().recent.hold(None if frame is None else as_frame(frame)),
+        "live_follow": lambda frame, box, name: state.watched().follow(as_frame(frame), box, name and str(name)),
+        "live_remove": lambda name: state.watched().remove(str(name)),
+        "live_tracker": lambda name: state.watched().use_tracker(str(name)),
+        "live_reconnect": state.reconnect,
+        "live_close": state.stop_watching,
     }

@@ -19,6 +19,7 @@ from followspot.trackers import TRACKERS
 from followspot.ui import finding, pictures, places
 from followspot.ui.commands import obey
 from followspot.ui.exports import CATALOGUE
+from followspot.ui.live_routes import LIVE_ROUTES
 from followspot.ui.scratch import scratch_folder
 from followspot.ui.state import ServerState
 from followspot.ui.strips import UNSURE
@@ -47,6 +48,7 @@ def make_app(state: ServerState) -> Starlette:
             Route("/api/{project}/crops/{target:int}/{start:int}/{stop:int}", _crop),
             Route("/api/{project}/glimpse", _glimpse),
             Route("/api/exports/{export}", _download),
+            *LIVE_ROUTES,
             Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
         ],
         exception_handlers=dict.fromkeys([FollowspotError, OSError], _refuse),

@@ -12,6 +12,7 @@ from followspot.ui.finding import Work, find_work, remember
 from followspot.ui.open_project import OpenProject
 from followspot.ui.pictures import FrameCache
 from followspot.ui.places import as_path
+from followspot.ui.watching import Watch
 from followspot.video import Video, is_live, open_video
 
 _QUICK_OPENING = 0.6  # seconds that opening may take before the page is shown the first frame alone
@@ -31,13 +32,16 @@ class ServerState:
         self.project: OpenProject | None = None
         self.opening: Opening | None = None
         self.export: BackgroundExport | None = None  # the last one, which may outlast its clip's turn
+        self.watch: Watch | None = None  # a camera or a stream, which the page shows in place of any clip
         self._lock = threading.Lock()
 
     def open(self, name: str, fps: float | None = None) -> None:
-        """`name` is a video, a folder of images or a project file."""
+        """`name` is a video, a folder of images, a project file, a camera or a stream."""
         path = as_path(name)
-        if is_live(name.strip(" \"'")) or is_live(str(path)):
-            raise InputError("the page has to go back and forth in a clip; record a camera or a stream to a file first")
+        self.stop_watching()
+        if address := next(filter(is_live, [name.strip(" \"'"), str(path)]), None):
+            self.watch = Watch(address, fps)
+            return
         saved = read_project(path)
         video = open_video(saved.video, fps=fps or saved.fps) if saved else open_video(path, fps=fps)
         self.opening = opening = Opening(video, FrameCache(video))
@@ -53,6 +57,21 @@ class ServerState:
             raise InputError("another clip has been opened meanwhile")
         return project
 
+    def watched(self) -> Watch:
+        if (watch := self.watch) is None:
+            raise InputError("no camera or stream is open")
+        return watch
+
+    def reconnect(self) -> None:
+        old = self.watched()
+        old.close()
+        self.watch = Watch(old.address, old.fps)
+
+    def stop_watching(self) -> None:
+        watch, self.watch = self.watch, None
+        if watch:
+            watch.close()
+
     def start_export(self, project: OpenProject, order: Order) -> None:
         with self._lock:
             if not order.keys_in(project.setup):
@@ -66,12 +85,14 @@ class ServerState:
     def describe(self, identity: str, since: int) -> dict[str, Any]:
         opening, project, export = self.opening, self.project, self.export
         return {
+            "isLive": self.watch is not None,
             "opening": opening and {"name": Path(opening.video.name).name, "failure": opening.failure},
             "project": project and project.describe(since if identity == project.id else -1),
             "export": export and export.describe(),
         }
 
     def close(self) -> None:
+        self.stop_watching()
         if self.export:
             self.export.cancel()
         if self.project:

@@ -44,7 +44,7 @@ class LiveVideo(DecodedVideo):
         try:
             first = self._describe(stream, pictures, [])
         except InputError:
-            is_mp4 = "mp4" in self._container.format.name
+            is_mp4 = "mp4" in self._container.format.name and not self._decoded
             self._container.close()
             if is_mp4 and self._address.is_pipe:
                 raise InputError(

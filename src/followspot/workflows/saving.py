@@ -21,14 +21,14 @@ class RunSummary:
     doubtful: dict[str, list[range]] = field(default_factory=dict)  # by target
 
     def counting(self, rows: Iterable[Row]) -> Iterator[Row]:
-        """Passes on rows in frame order."""
-        frame = None
+        """Passes on rows in frame order. A doubtful stretch runs on across frames that were dropped."""
+        frame = before = -1
         for row in rows:
-            self.frames += row.frame != frame
-            frame = row.frame
+            if row.frame != frame:
+                self.frames, before, frame = self.frames + 1, frame, row.frame
             if row.is_doubtful:
                 spans = self.doubtful.setdefault(row.id, [])
-                first = spans.pop().start if spans and spans[-1].stop == frame else frame
+                first = spans.pop().start if spans and spans[-1][-1] == before else frame
                 spans.append(range(first, frame + 1))
             yield row
 

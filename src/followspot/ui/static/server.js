@@ -2,6 +2,7 @@
 
 import { absorb, emit, page, repaint } from "./model.js";
 import { complain, notify } from "./notices.js";
+import { request } from "./requests.js";
 import { sentence } from "./words.js";
 
 // Each repaint takes time from the tracker, and on a long clip little changes between two.
@@ -14,15 +15,7 @@ let held; // {gesture, message, timer, resolve}: the last command of a gesture t
 let timer;
 let lastState;
 
-export async function request(address, options) {
-  const response = await fetch(address, options).catch(() => {
-    throw new Error("the server does not answer");
-  });
-  if (response.ok) return response;
-  throw new Error(
-    response.status === 400 ? (await response.json()).error : `the server said: ${await response.text()}`,
-  );
-}
+export { request };
 
 /** One at a time, so that edits and states arrive in the order they were made. */
 function inTurn(job) {
@@ -37,6 +30,7 @@ async function fetchState() {
   const text = await request(`api/state?project=${before?.id}&since=${before?.change ?? -1}`)
     .then((response) => response.text())
     .catch(() => null);
+  if (text !== lastState && JSON.parse(text)?.isLive) return location.replace("live.html");
   if (page.isOffline !== (text === null)) {
     page.isOffline = text === null;
     emit("state");

@@ -11,7 +11,18 @@ from footage import picture, run, write_clip
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RUNNABLE = ("README", "recipes", "tracking", "formats", "rendering", "spot", "fftnet", "rankingt", "architecture")
+RUNNABLE = (
+    "README",
+    "recipes",
+    "tracking",
+    "live",
+    "formats",
+    "rendering",
+    "spot",
+    "fftnet",
+    "rankingt",
+    "architecture",
+)
 
 
 @pytest.fixture(scope="module")

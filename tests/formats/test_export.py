@@ -202,7 +202,7 @@ def test_the_commands(clip, tmp_path, capfd):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--format=nope"], "choose from csv, json, mot"),
+        (["--format=nope"], "choose from csv, json, jsonl, mot"),
         ([], "choose a format"),
         (["--format=coco"], "--video"),
         (["--format=mlt"], "choose it with --target from"),

@@ -11,8 +11,8 @@ from followspot.text import as_text, read_bytes
 
 FORMATS: dict[str, Format] = {
     "csv": tracks_csv.FORMAT,
-    "jsonl": tracks_jsonl.FORMAT,  # before JSON, which would recognise it too
     "json": tracks_json.FORMAT,
+    "jsonl": tracks_jsonl.FORMAT,
     "mot": mot.FORMAT,
     "cvat": cvat.FORMAT,
     "coco": coco.FORMAT,

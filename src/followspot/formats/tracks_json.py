@@ -8,7 +8,7 @@ import msgspec
 
 from followspot.boxes import Box, as_box
 from followspot.errors import InputError
-from followspot.formats import project
+from followspot.formats import project, tracks_jsonl
 from followspot.formats.base import BoxFile, Export, Format, text_file, write_json
 from followspot.targets import Row, State, Tracks, as_confidence, as_frame, as_name, as_time, rounded_box
 from followspot.text import as_text
@@ -66,4 +66,8 @@ def _read(file: BoxFile, _video: object) -> Tracks:
     return Tracks.from_rows(row.as_row(as_name(target.id)) for target in targets for row in target.rows)
 
 
-FORMAT = Format(".json", text_file, _write, read=_read, recognises=re.compile(r'\s*\{\s*"').match)
+def _recognises(start: str) -> bool:
+    return bool(re.match(r'\s*\{\s*"', start)) and not tracks_jsonl.FORMAT.recognises(start)
+
+
+FORMAT = Format(".json", text_file, _write, read=_read, recognises=_recognises)

@@ -25,7 +25,8 @@ class _Line(msgspec.Struct):
     state: State
 
     def as_row(self) -> Row:
-        box = None if self.state is State.ABSENT else as_box((self.x, self.y, self.w, self.h))
+        numbers = [value for value in (self.x, self.y, self.w, self.h) if value is not None]
+        box = None if self.state is State.ABSENT else as_box(numbers)
         confidence = as_confidence(self.confidence)
         return Row(as_frame(self.frame), as_time(self.time), as_name(self.id), box, confidence, self.state)
 

@@ -9,7 +9,8 @@ from PIL import Image
 from followspot import Box, DamagedVideoError, InputError, Row, State, export, open_video, read_tracks, render
 from followspot.boxes import iou
 from followspot.demo import FRAMES, balloon_box
-from followspot.effects.boxes import PALETTE
+from followspot.effects import EFFECTS
+from followspot.effects.palette import PALETTE
 
 COUNT = 12
 
@@ -21,10 +22,6 @@ def rows_of(count=COUNT, box=true_box, states=None, name="<b>"):
 
 def frames_of(path):
     return np.array(list(open_video(path).frames()), float)
-
-
-def stripes(index):
-    return np.dstack([np.tile(np.repeat(np.uint8([40, 215]), 4), (HEIGHT, WIDTH // 8))] * 3)
 
 
 def detail(pixels):
@@ -122,23 +119,7 @@ def test_orientation_tags_and_pixel_shape_stay_and_the_box_is_in_place(tmp_path,
     assert after[65:95, 50:52].mean((0, 1)) == pytest.approx(PALETTE[0], abs=20)
 
 
-@pytest.mark.parametrize("effect", ["blur", "pixelate"])
-def test_blur_fails_safe_and_lists_where(tmp_path, effect, capfd):
-    clip = write_clip(tmp_path / "a.mp4", COUNT, draw=stripes)
-    rows = rows_of(10, lambda _: (60, 40, 48, 48), {2: "lost", 3: "lost", 5: "absent"})
-    export([row for row in rows if row.frame != 7], tmp_path / "a.csv")
-    run("render", clip, tmp_path / "a.csv", "--effect", effect, "-o", tmp_path / "b.mp4")
-    assert "on frames 2-3, 7, 10-11\n" in capfd.readouterr().err
-    frames = frames_of(tmp_path / "b.mp4")
-    assert [n for n, frame in enumerate(frames) if detail(frame[:, 130:]) < 30] == [2, 3, 7, 10, 11]
-    assert [n for n, frame in enumerate(frames) if detail(frame[30:98, 50:118]) > 30] == [5]
-
-    render(clip, tmp_path / "a.csv", tmp_path / "c.mp4", effect, when_lost="box")
-    guessed = frames_of(tmp_path / "c.mp4")[2]
-    assert detail(guessed[30:98, 50:118]) < 30 < detail(guessed[:, 130:])
-
-
-@pytest.mark.parametrize("effect", ["boxes", "blur", "pixelate", "crop", "paths"])
+@pytest.mark.parametrize("effect", EFFECTS)
 def test_any_box_can_be_rendered(tmp_path, effect):
     random = np.random.default_rng(0)
     boxes = np.hstack([random.uniform(-200, 300, (40, 2)), np.exp(random.uniform(-2, 9, (40, 2)))]).tolist()

@@ -163,9 +163,8 @@ def test_hdr10_metadata_is_kept(tmp_path, suffix):
 
 @pytest.mark.parametrize(("transfer", "white"), [(16, 0.58), (18, 0.75), (1, 1)])
 def test_white_is_drawn_at_203_nits_on_hdr(tmp_path, transfer, white):
-    rows = [Row(0, None, str(n), Box(*((60, 60, 60, 40) if n == 6 else (-99, 0, 1, 1))), 1, "given") for n in range(7)]
-    render(hdr_clip(tmp_path / "a.mp4", transfer), rows, tmp_path / "b.mp4")
-    edge = open_video(tmp_path / "b.mp4").frame(0)[100:102, 70:110]
+    render(hdr_clip(tmp_path / "a.mp4", transfer), ROWS, tmp_path / "b.mp4", "fill", colour="white")
+    edge = open_video(tmp_path / "b.mp4").frame(0)[45:65, 25:45]
     assert edge.mean((0, 1)) / 255 == pytest.approx([white] * 3, abs=0.03)
 
 

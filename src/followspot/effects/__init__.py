@@ -1,29 +1,41 @@
-"""Tracks made visible: a video with boxes, a blur or a following crop, or a plot of the paths."""
+"""Tracks made visible: a video with boxes, hidden targets or a following crop, or a plot of the paths."""
 
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-from followspot.effects.base import Effect, Settings
-from followspot.effects.blur import Blur, Pixelate
+from followspot.effects.base import Effect
+from followspot.effects.blur import Blur, Fill, Pixelate
 from followspot.effects.boxes import Boxes
 from followspot.effects.crop import Crop
 from followspot.effects.paths import PICTURE_FORMATS, plot_paths
+from followspot.effects.review import ReviewSheet
+from followspot.effects.settings import Settings
 from followspot.errors import InputError, choose
 from followspot.formats.sources import TracksLike, TrackSource
 from followspot.outputs import replacing
 from followspot.targets import Row
-from followspot.video import CONTAINERS, DamagedVideoError, DrawableFrame, Progress, Video, VideoLike, write_video
+from followspot.video import CONTAINERS, DamagedVideoError, DrawableFrame, Progress, VideoLike, write_video
 
 # `paths` makes a picture, not a video.
 EFFECTS: dict[str, type[Effect] | None] = {
     "boxes": Boxes,
     "blur": Blur,
     "pixelate": Pixelate,
+    "fill": Fill,
     "crop": Crop,
     "paths": None,
 }
+Doubts = dict[str, list[range]]  # frames, by target
+
+
+def settings_of(effect: type[Effect] | None) -> dict[str, Any]:
+    """Those that it takes, with their defaults."""
+    usual = asdict(Settings())
+    return {name: effect.defaults.get(name, usual[name]) for name in (*effect.uses, "mute")} if effect else {}
 
 
 def render(
@@ -33,14 +45,17 @@ def render(
     effect: str | None = None,
     *,
     targets: Sequence[str] = (),
+    review: str | os.PathLike[str] | None = None,
     fps: float | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
-    **settings: float | str,
-) -> dict[str, list[range]]:
-    """Writes `video` with an effect, and returns for a blur the frames on which each target was not found.
+    on_doubts: Callable[[Doubts, list[range]], None] | None = None,
+    **settings: Any,
+) -> Doubts:
+    """Writes `video` with an effect, and returns for one that hides the frames on which each target is doubtful.
 
     The effect is `boxes` for a video and `paths` for a picture unless named. `settings` are the command's options.
+    `on_doubts` gets those frames and the ones that are hidden whole, also where the video turns out to be damaged.
     An error that `progress` raises stops the work.
     """
     path = Path(output)
@@ -49,29 +64,46 @@ def render(
     make = choose("effect", name, EFFECTS)
     if suffix not in (suffixes := CONTAINERS if make else PICTURE_FORMATS):
         raise InputError(f"cannot write {path}: the {name} effect writes {', '.join(suffixes)}")
-    for setting in settings.keys() - (make.uses if make else ()):
+    for setting in settings.keys() - settings_of(make).keys():
         raise InputError(f"`{setting}` is not a setting of the {name} effect")
-    chosen = Settings(**settings)  # type: ignore[arg-type]
+    if review and not make:
+        raise InputError(f"`review` is not a setting of the {name} effect")
+    if review and Path(review).suffix.lower() not in PICTURE_FORMATS:
+        raise InputError(f"cannot write {review}: a review sheet is one of {', '.join(PICTURE_FORMATS)}")
+    chosen = Settings(**settings_of(make) | settings)
     damage: list[DamagedVideoError] = []
     if isinstance(tracks, Iterator):  # a run, which meets any damage before the render does
         tracks = _up_to_damage(tracks, damage.append)
     source = TrackSource(tracks, video, fps)
     if (clip := source.video) is None:
         raise InputError("name the video that the tracks belong to")
-    with replacing(path, overwrite=overwrite, inputs=source.files) as partial:
+    doubts: Doubts = {}
+    with ExitStack() as stack:
+
+        def partial_of(file: str | os.PathLike[str]) -> Path:
+            return stack.enter_context(replacing(Path(file), overwrite=overwrite, inputs=source.files))
+
+        partial, sheet_file = partial_of(path), review and partial_of(review)
+        taken = source.tracks(targets, to_hide=bool(make and make.hides))
         if make is None:
-            plot_paths(clip, source.tracks(targets)).save(partial, PICTURE_FORMATS[suffix])
-            unsure = {}
+            plot_paths(clip, taken, source.colours).save(partial, PICTURE_FORMATS[suffix])
         else:
-            painter = make(clip, source.tracks(targets), chosen)
-            with closing(_painted(clip, painter, progress, damage.append)) as drawables:
-                write_video(drawables, partial, CONTAINERS[suffix], clip)
-            unsure = painter.unsure
+            painter = make(clip, taken, chosen, source.colours)
+            doubts = {name: spans for name, spans in painter.doubtful.items() if spans and make.hides}
+            stretches = [span for spans in (*painter.doubtful.values(), painter.hidden_whole) for span in spans]
+            sheet = ReviewSheet(stretches, clip.count, painter.fps) if review else None
+            with closing(_painted(painter, sheet, progress, damage.append)) as drawables:
+                kind = CONTAINERS[suffix]
+                write_video(drawables, partial, kind, clip, mute=chosen.mute, pixel_aspect=painter.pixel_aspect)
+            if sheet and review and sheet_file:
+                sheet.draw().save(sheet_file, PICTURE_FORMATS[Path(review).suffix.lower()])
+            if on_doubts:
+                on_doubts(doubts, painter.hidden_whole)
         if damage and path.exists():
             raise DamagedVideoError(f"{damage[0]}; the older {path} is kept, so choose another name")
     if damage:
         raise DamagedVideoError(f"{damage[0]}; {path} has the frames up to there")
-    return unsure
+    return doubts
 
 
 def _up_to_damage(rows: Iterator[Row], on_damage: Callable[[DamagedVideoError], None]) -> Iterator[Row]:
@@ -87,13 +119,16 @@ def _up_to_damage(rows: Iterator[Row], on_damage: Callable[[DamagedVideoError], 
 
 
 def _painted(
-    video: Video, effect: Effect, progress: Progress | None, on_damage: Callable[[DamagedVideoError], None]
+    effect: Effect, sheet: ReviewSheet | None, progress: Progress | None, on_damage: Callable[[DamagedVideoError], None]
 ) -> Generator[DrawableFrame, None, None]:
     try:
-        with closing(video.frames()) as frames:
+        with closing(effect.video.frames()) as frames:
             for frame in frames:
-                yield effect.apply(DrawableFrame.of(frame), frame.index)
+                drawable = effect.apply(DrawableFrame.of(frame), frame)
+                if sheet:
+                    sheet.add(drawable, frame.index, float(effect.pixel_aspect))
+                yield drawable
                 if progress:
-                    progress(frame.index + 1, video.count)
+                    progress(frame.index + 1, effect.video.count)
     except DamagedVideoError as error:
         on_damage(error)

@@ -1,57 +1,106 @@
 """Hiding targets. In doubt, it hides more."""
 
 import math
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 import numpy as np
 from PIL import Image
 
-from followspot.boxes import Box
-from followspot.effects.base import Effect, Settings, as_image, put_image
-from followspot.targets import Tracks, gaps
-from followspot.video import DrawableFrame, Video
+from followspot.effects.base import Effect, as_image, as_samples
+from followspot.effects.shapes import OUTWARDS, box_mask, oval_mask
+from followspot.effects.whereabouts import Area, Whereabouts
+from followspot.shots import shots_of
+from followspot.targets import describe_spans, united, within
+from followspot.video import DrawableFrame, Frame, Mask
 
 _LEAST_MARGIN = 4  # pixels, for tiny boxes
 _PICTURE_CELLS = 10  # along the longer side, when the whole picture is hidden
+_MOST_NAMED = 30  # stretches in a line
+_SHORTEST_WHOLE = 0.5  # seconds for which the whole picture is hidden, or shown in between, so that it never flashes
 
 
 class Blur(Effect):
     """Keeps only the means of a few cells, so unlike with a Gaussian blur there is no detail left to recover."""
 
-    uses = ("margin", "when_lost")
-    cells = 4  # along the hidden area's longer side
+    uses: ClassVar[tuple[str, ...]] = ("shape", "margin", "feather", "when_lost")
+    hides = True
+    cells = 4  # along the longer side of the target with its usual margin
     filling = Image.Resampling.BICUBIC
 
-    def __init__(self, video: Video, tracks: Tracks, settings: Settings) -> None:
-        super().__init__(video, tracks, settings)
-        for track in self.tracks:  # unsure where it is lost or has no row, and is not marked absent
-            if spans := gaps([*track.found().spans(), *track.target.absent], video.count):
-                self.unsure[track.name] = list(spans)
-        self._hides_all = np.zeros(video.count, bool)
-        if settings.when_lost == "all":
-            for span in (span for spans in self.unsure.values() for span in spans):
-                self._hides_all[span.start : span.stop] = True
+    def prepare(self) -> None:
+        shortest, size = math.ceil(_SHORTEST_WHOLE * self.fps), (self.video.width, self.video.height)
+        shots = shots_of(self.video, self.tracks.tracks, shortest)
+        self._places = {
+            track.name: Whereabouts.of(track, shots, size, self.fps, only_guesses=self.settings.when_lost == "box")
+            for track in self.tracks.tracks
+        }
+        self.doubtful = {name: list(places.doubtful) for name, places in self._places.items()}
+        unknown = united(span for places in self._places.values() for span in places.unknown)
+        self.hidden_whole = _without_flashes(unknown, shots, shortest)
 
-    def apply(self, drawable: DrawableFrame, frame: int) -> DrawableFrame:
-        for track in self.tracks:
-            if (row := track.at(frame)) and row.box:
-                margin = max(self.settings.margin * max(row.box.w, row.box.h), _LEAST_MARGIN)
-                area = Box.around(*row.box.centre, row.box.w + 2 * margin, row.box.h + 2 * margin)
-                self._hide(drawable, area, self.cells)
-        if self._hides_all[frame]:
-            self._hide(drawable, Box(0, 0, drawable.width, drawable.height), _PICTURE_CELLS)
+    def apply(self, drawable: DrawableFrame, frame: Frame) -> DrawableFrame:
+        picture_cell = max(drawable.width, drawable.height) / _PICTURE_CELLS
+        is_whole = bool(within(self.hidden_whole, range(frame.index, frame.index + 1)))
+        for places in self._places.values():
+            for area in places.at(frame.index):
+                cell = (area.side + 2 * max(area.side / 4, _LEAST_MARGIN)) / self.cells
+                if not is_whole or cell > picture_cell:
+                    spread = np.max(area.corners[2:] - area.corners[:2]) / self.cells
+                    self._hide(drawable, self._mask(drawable, area), max(cell, min(spread, picture_cell)))
+        if is_whole:
+            self._hide(drawable, Mask(0, 0, np.full(drawable.planes[0].shape, 255, np.uint8)), picture_cell)
         return drawable
 
-    def _hide(self, drawable: DrawableFrame, area: Box, cells: int) -> None:
-        cell = max(area.w, area.h) / cells
-        for window, plane in zip(drawable.windows(area), drawable.planes, strict=False):
+    def _mask(self, drawable: DrawableFrame, area: Area) -> Mask:
+        margin, feather = max(self.settings.margin * area.side, _LEAST_MARGIN), self.settings.feather * area.side
+        if self.settings.shape == "box":
+            return box_mask(drawable, area.corners + OUTWARDS * margin, feather)
+        to_corners = (math.sqrt(2) - 1) * (area.corners[2:] - area.corners[:2]) / 2 + 2  # or it would cut them off
+        return oval_mask(drawable, area.corners + OUTWARDS * np.tile(np.maximum(margin, to_corners), 2), feather)
+
+    def _hide(self, drawable: DrawableFrame, mask: Mask, cell: float) -> None:
+        layers = []
+        for window, plane in zip(drawable.windows(mask.box), drawable.planes, strict=False):
             down, across = (
                 max(1, math.floor(n * step / cell + 0.5))
                 for n, step in zip(window.shape, drawable.steps(plane), strict=True)
             )
             means = as_image(window).resize((across, down), Image.Resampling.BOX)
-            put_image(means.resize(window.shape[::-1], self.filling), window, drawable.depth)
+            layers.append(as_samples(means.resize(window.shape[::-1], self.filling), drawable.depth))
+        drawable.blend(mask, layers)
 
 
 class Pixelate(Blur):
     cells = 6
     filling = Image.Resampling.NEAREST
+
+
+class Fill(Blur):
+    uses = (*Blur.uses, "colour")
+
+    def _hide(self, drawable: DrawableFrame, mask: Mask, cell: float) -> None:
+        drawable.blend(mask, drawable.samples(self.settings.rgb))
+
+
+def describe_hiding(doubts: Mapping[str, list[range]], whole: list[range], when_lost: str | None) -> list[str]:
+    """`doubts` are by the words for each target."""
+    outcome = "may be in view" if when_lost == "box" else "is hidden with its surroundings"
+    lines = [
+        f"{target} is doubtful, and {outcome}, on frames {describe_spans(spans, _MOST_NAMED)}"
+        for target, spans in doubts.items()
+    ]
+    return [*lines, f"The whole picture is hidden on frames {describe_spans(whole, _MOST_NAMED)}"] if whole else lines
+
+
+def _without_flashes(spans: Sequence[range], shots: list[range], shortest: int) -> list[range]:
+    """Each stretch grows within its shot. Only a shot that is itself a flash makes it spill over."""
+    grown: list[range] = []
+    for shot in shots:
+        room = shot if len(shot) >= shortest else range(shots[-1].stop)
+        for span in within(spans, shot):
+            start = max(min(span.start - max(shortest - len(span), 0) // 2, room.stop - shortest), room.start)
+            stop = min(max(span.stop, start + shortest), room.stop)
+            is_near_last = grown and grown[-1].stop > shot.start and start - grown[-1].stop < shortest
+            grown.append(range(min(grown.pop().start, start) if is_near_last else start, stop))
+    return list(united(grown))

@@ -8,22 +8,10 @@ from PIL import Image, ImageDraw, ImageFont
 
 from followspot.boxes import Box
 from followspot.effects.base import Effect
+from followspot.effects.palette import INK, colour_at
 from followspot.targets import State, Track
-from followspot.video import Colour, DrawableFrame
+from followspot.video import Colour, DrawableFrame, Frame
 
-PALETTE: list[Colour] = [
-    (255, 214, 10),
-    (64, 200, 255),
-    (255, 105, 180),
-    (80, 230, 120),
-    (255, 140, 50),
-    (185, 150, 255),
-    (255, 255, 255),
-    (255, 90, 90),
-    (40, 225, 205),
-    (200, 235, 90),
-]
-INK = (16, 18, 24)
 _LOST = (170, 170, 170)
 _LONGEST_LABEL = 40
 _TRAIL_POINTS = 120
@@ -36,14 +24,15 @@ def label_of(name: str) -> str:
 class Boxes(Effect):
     uses = ("trail",)
 
-    def apply(self, drawable: DrawableFrame, frame: int) -> DrawableFrame:
+    def apply(self, drawable: DrawableFrame, frame: Frame) -> DrawableFrame:
+        index = frame.index
         pen = 2 * max(1, round(min(drawable.width, drawable.height) / 500))  # even, to fill whole chroma samples
-        for place, track in enumerate(self.tracks):
-            if (row := track.at(frame)) and row.box:
-                colour = PALETTE[place % len(PALETTE)]
-                recent = track.between(frame - round(self.settings.trail * self.fps), frame + 1).found()
+        for track in self.tracks.tracks:
+            if (row := track.at(index)) and row.box:
+                colour = colour_at(self.colours[track.name])
+                recent = track.between(index - round(self.settings.trail * self.fps), index + 1).found()
                 for segment in recent.segments():
-                    _draw_trail(drawable, segment, frame, self.settings.trail * self.fps, pen, colour)
+                    _draw_trail(drawable, segment, index, self.settings.trail * self.fps, pen, colour)
                 is_lost = row.state is State.LOST
                 text = label_of(track.name) + (" (lost)" if is_lost else "")
                 _draw_box(drawable, row.box, text, pen, _LOST if is_lost else colour)

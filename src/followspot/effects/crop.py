@@ -3,10 +3,9 @@
 import numpy as np
 from PIL import Image
 
-from followspot.effects.base import Effect, Settings, as_image, put_image
-from followspot.targets import Tracks
+from followspot.effects.base import Effect, as_image, as_samples
 from followspot.targets.curves import gaussian, interpolated
-from followspot.video import DrawableFrame, Video
+from followspot.video import DrawableFrame, Frame
 
 _CATCH_UP_ROUNDS = 4
 
@@ -14,9 +13,8 @@ _CATCH_UP_ROUNDS = 4
 class Crop(Effect):
     uses = ("aspect", "zoom", "steadiness")
 
-    def __init__(self, video: Video, tracks: Tracks, settings: Settings) -> None:
-        super().__init__(video, tracks, settings)
-        track = tracks.single("a crop")
+    def prepare(self) -> None:
+        video, settings, track = self.video, self.settings, self.tracks.single("a crop")
         frame = np.array([video.width, video.height])
         shape = np.array([settings.ratio / float(video.pixel_aspect), 1])
         fitted = shape * (frame / shape).min() / settings.zoom
@@ -33,14 +31,14 @@ class Crop(Effect):
             path, sigma = np.clip(gaussian(path, sigma), low, high), sigma / 2
         self._corners = path
 
-    def apply(self, drawable: DrawableFrame, frame: int) -> DrawableFrame:
+    def apply(self, drawable: DrawableFrame, frame: Frame) -> DrawableFrame:
         """Resampled at fractions of a pixel, since whole steps would judder in a slow pan."""
         cropped = drawable.blank(*self._size.tolist())
         for source, target in zip(drawable.planes, cropped.planes, strict=True):
             size = np.array(target.shape[::-1])
-            corner = self._corners[frame] / drawable.steps(source)[::-1]
+            corner = self._corners[frame.index] / drawable.steps(source)[::-1]
             left, top = first = np.maximum(corner.astype(int) - 2, 0)
             image = as_image(source[top : top + size[1] + 5, left : left + size[0] + 5])
             box = (*(corner - first), *np.minimum(corner - first + size, image.size))
-            put_image(image.resize(target.shape[::-1], Image.Resampling.BICUBIC, box), target, drawable.depth)
+            target[:] = as_samples(image.resize(target.shape[::-1], Image.Resampling.BICUBIC, box), drawable.depth)
         return cropped

@@ -1,12 +1,14 @@
 """A picture of where each target went."""
 
 import math
+from collections.abc import Mapping
 from itertools import pairwise
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from followspot.effects.boxes import INK, PALETTE, label_of
+from followspot.effects.boxes import label_of
+from followspot.effects.palette import INK, colour_at
 from followspot.targets import Tracks
 from followspot.video import Video
 
@@ -17,7 +19,7 @@ _LONGER_SIDE, _BORDER, _LEGEND, _LINE, _TEXT = 2400, 130, 620, 6, 32
 _GREY = (190, 195, 205)
 
 
-def plot_paths(video: Video, tracks: Tracks) -> Image.Image:
+def plot_paths(video: Video, tracks: Tracks, colours: Mapping[str, int]) -> Image.Image:
     """The boxes' centres over a dimmed frame, with axes in pixels."""
     found = tracks.found().tracks
     shown = np.array([video.width * float(video.pixel_aspect), video.height])
@@ -27,8 +29,8 @@ def plot_paths(video: Video, tracks: Tracks) -> Image.Image:
     scene = Image.fromarray(np.asarray(video.frame(first))).resize((width, height), Image.Resampling.BICUBIC)
     scene = Image.blend(scene, Image.new("RGB", scene.size, INK), 0.55)
     draw = ImageDraw.Draw(scene)
-    for place, track in enumerate(found):
-        colour = PALETTE[place % len(PALETTE)]
+    for track in found:
+        colour = colour_at(colours[track.name])
         lines = [(segment.centres * scale).clip(-99, 9999) for segment in track.segments()]
         for before, after in pairwise(lines):
             draw.line([*before[-1], *after[0]], _GREY, 2)
@@ -40,7 +42,7 @@ def plot_paths(video: Video, tracks: Tracks) -> Image.Image:
     page = Image.new("RGB", (width + _BORDER + _LEGEND, max(height, 600) + 2 * _BORDER), INK)
     page.paste(scene, (_BORDER, _BORDER))
     _draw_axes(ImageDraw.Draw(page), video, scale.tolist())
-    _draw_legend(ImageDraw.Draw(page), [track.name for track in found], width + _BORDER + 50, page.height)
+    _draw_legend(ImageDraw.Draw(page), tracks.names, colours, width + _BORDER + 50, page.height)
     return page.reduce(2)
 
 
@@ -58,7 +60,9 @@ def _draw_axes(draw: ImageDraw.ImageDraw, video: Video, scale: list[float]) -> N
         draw.text((_BORDER - 24, y), str(value), _GREY, font, anchor="rm")
 
 
-def _draw_legend(draw: ImageDraw.ImageDraw, names: list[str], left: int, height: int) -> None:
+def _draw_legend(
+    draw: ImageDraw.ImageDraw, names: list[str], colours: Mapping[str, int], left: int, height: int
+) -> None:
     font = ImageFont.load_default(_TEXT)
     notes = ["Axes in pixels", "Ring: start. Dot: end", "Thin line: lost or absent"]
     room = (height - 2 * _BORDER) // (2 * _TEXT) - len(notes) - 1
@@ -67,7 +71,7 @@ def _draw_legend(draw: ImageDraw.ImageDraw, names: list[str], left: int, height:
     for place, text in enumerate([*map(label_of, names), *notes]):
         y = _BORDER + (2 * place + 1) * _TEXT
         if place < len(names):
-            draw.line([left, y, left + 50, y], PALETTE[place % len(PALETTE)], 2 * _LINE)
+            draw.line([left, y, left + 50, y], colour_at(colours[names[place]]), 2 * _LINE)
             draw.text((left + 70, y), text, "white", font, anchor="lm")
         else:
             draw.text((left, y), text, _GREY, font, anchor="lm")

@@ -33,6 +33,15 @@ class Export:
         return {label: number for number, label in enumerate(dict.fromkeys(self.labels.values()))}
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SizedTracks(Tracks):
+    """From a file that says what size its video has."""
+
+    width: int
+    height: int
+    frames: int | None = None
+
+
 class BoxFile(NamedTuple):
     path: Path
     data: bytes

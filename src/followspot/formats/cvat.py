@@ -15,12 +15,13 @@ import numpy as np
 
 from followspot.boxes import Box, as_box
 from followspot.errors import InputError
-from followspot.formats.base import BoxFile, Export, Format, text_file
+from followspot.formats.base import BoxFile, Export, Format, SizedTracks, text_file
 from followspot.targets import END, STATES, Row, State, Target, Track, Tracks, as_frame, check_target_count, rounded_box
 from followspot.targets.curves import interpolated, thinned
 from followspot.targets.edits import rename
 
 _CORNERS = ("xtl", "ytl", "xbr", "ybr")
+_KINDS = ("box", "ellipse", "polygon", "mask")  # those that enclose an object
 _MOST_FILLED = 10**7  # rows between keys, in a whole file
 
 
@@ -76,14 +77,18 @@ def _read(file: BoxFile, _video: object) -> Tracks:
     """Key frames are given boxes. An outside key marks the target absent up to the next key, unless it is occluded."""
     found: list[tuple[Track, str]] = []
     tasks: set[str | None] = set()
-    room = _MOST_FILLED
+    room, size = _MOST_FILLED, None
     try:
         for _, element in ElementTree.iterparse(io.BytesIO(file.data)):
             if element.tag == "track":
                 tasks.add(element.get("task_id"))
             if len(tasks) > 1 or (element.tag == "tasks" and len(element) > 1):
                 raise InputError("it is a project's export, with several videos; in CVAT, export this video's task")
-            if element.tag == "track" and element.find("box") is not None:
+            if element.tag == "original_size":
+                size = {side: int(element.findtext(side) or 0) for side in ("width", "height")}
+            if element.tag == "image" and any(shape.tag != "tag" for shape in element):
+                raise InputError("it has shapes on images, not tracks; export from CVAT as 'CVAT for video'")
+            if element.tag == "track" and any(key.tag != "attribute" for key in element):
                 check_target_count(len(found) + 1)
                 track = _read_track(element, room)
                 room -= max(len(track) - len(element), 0)
@@ -100,12 +105,23 @@ def _read(file: BoxFile, _video: object) -> Tracks:
     if len(set(names)) < len(names):
         raise InputError("two of its tracks have the same name and id")
     tracks = [replace(track, target=rename(track.target, name)) for (track, _), name in zip(found, names, strict=True)]
+    if size and all(size.values()):
+        return SizedTracks(tracks, width=size["width"], height=size["height"])
     return Tracks(tracks)
 
 
 def _read_track(element: Element, room: int) -> Track:
-    name = (element.findtext("box/attribute[@name='name']") or "").strip() or element.get("label", "object")
-    keys = sorted(((*_read_box(key), key.attrib) for key in element.iter("box")), key=lambda key: key[0])
+    own_name = (element.findtext("*/attribute[@name='name']") or "").strip()
+    name = own_name or element.get("label", "object")
+    shapes = [key for key in element if key.tag != "attribute"]
+    for kind in (key.tag for key in shapes if key.tag not in _KINDS):
+        raise InputError(
+            f"the track {name!r} is of the kind {kind}, which gives no box; delete it, or draw it as a box"
+        )
+    keys = sorted(((*_read_box(key), key.attrib) for key in shapes), key=lambda key: key[0])
+    # CVAT exports a Shape as a track that ends on the next frame, which says nothing of where the object is then.
+    if not own_name and len(keys) == 2 and keys[0][1] and not keys[1][1] and keys[1][0] == keys[0][0] + 1:
+        del keys[1]
     rows, absent, between = [], [], []
     for (frame, box, _), (following, next_box, _) in pairwise(keys):
         if frame == following and box != next_box:
@@ -142,7 +158,7 @@ def _read_box(key: Element) -> tuple[int, Box | None]:
         frame = as_frame(int(key.attrib["frame"]))
         if key.get("outside") == "1":
             return frame, None
-        left, top, right, bottom = (float(key.attrib[name]) for name in _CORNERS)
+        left, top, right, bottom = _corners_of(key)
         if float(key.get("rotation", 0)) % 180:
             raise InputError("it is rotated, and only upright boxes can be tracked")
         return frame, as_box((left, top, round(right - left, 9), round(bottom - top, 9)))
@@ -150,6 +166,21 @@ def _read_box(key: Element) -> tuple[int, Box | None]:
         raise InputError(f"the box on frame {key.get('frame')} lacks {error}") from None
     except ValueError as error:
         raise InputError(f"the box on frame {key.get('frame')}: {error}") from None
+
+
+def _corners_of(key: Element) -> list[float]:
+    def numbers(*names: str) -> list[float]:
+        return [float(key.attrib[name]) for name in names]
+
+    if key.tag == "ellipse":
+        x, y, across, down = numbers("cx", "cy", "rx", "ry")
+        return [x - across, y - down, x + across, y + down]
+    if key.tag == "polygon":
+        points = np.array(re.split("[,;]", key.attrib["points"]), float).reshape(-1, 2)
+        return [*points.min(0).tolist(), *points.max(0).tolist()]
+    if key.tag == "mask":
+        return list(Box(*numbers("left", "top", "width", "height")).corners)
+    return numbers(*_CORNERS)
 
 
 _is_cvat = re.compile(r"\s*<(\?xml|annotations)").match

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from followspot.errors import InputError
 from followspot.formats import read_tracks
+from followspot.formats.belonging import check_fit, check_origin
 from followspot.formats.project import Project
 from followspot.targets import Row, Tracks, describe_spans
 from followspot.video import Video, VideoLike, as_video
@@ -28,6 +29,7 @@ class TrackSource:
     def __init__(self, tracks: TracksLike, video: VideoLike | None, fps: float | None = None) -> None:
         self.video: Video | None = None if video is None else as_video(video, fps=fps)
         self.files: list[Path] = []
+        self.colours: dict[str, int] = {}  # each target's place in the palette, once `tracks` has been taken
         if isinstance(tracks, str | os.PathLike):
             self.files.append(Path(tracks))
             tracks = read_tracks(Path(tracks), self.video)
@@ -39,15 +41,15 @@ class TrackSource:
             self.files += self.video.files
         self._tracks = tracks
 
-    def tracks(self, names: Sequence[str] = ()) -> Tracks:
+    def tracks(self, names: Sequence[str] = (), *, to_hide: bool = False) -> Tracks:
         tracks = self._tracks if isinstance(self._tracks, Tracks) else Tracks.from_rows(self._tracks)
         if not tracks.tracks:
             raise InputError("there are no rows; a run's rows can be taken only once, so keep them in a list")
-        if self.video is not None and tracks.last_frame >= self.video.count:
-            raise InputError(
-                f"the tracks go up to frame {tracks.last_frame}, but {self.video.name} ends on frame "
-                f"{self.video.count - 1}; are they from another video?"
-            )
+        self.colours = _colours(tracks)
+        if self.video is not None:
+            check_fit(tracks, self.video)
+            if to_hide:
+                check_origin(tracks, list(names), self.video)
         tracks = tracks.named(names)
         for track in filter(lambda track: track.unfinished, tracks.tracks):
             raise InputError(
@@ -55,3 +57,10 @@ class TrackSource:
                 "give the project to followspot track, or let it finish in followspot ui"
             )
         return tracks
+
+
+def _colours(tracks: Tracks) -> dict[str, int]:
+    """As the page shows them, whichever targets are left out."""
+    details = tracks.details if isinstance(tracks, Project) else {}
+    chosen = {name: each.colour for name, each in details.items() if each.colour is not None}
+    return {name: chosen.get(name, place) for place, name in enumerate(tracks.names)}

@@ -9,7 +9,7 @@ import msgspec
 from followspot.boxes import Box, as_box
 from followspot.errors import InputError
 from followspot.formats import project, tracks_jsonl
-from followspot.formats.base import BoxFile, Export, Format, text_file, write_json
+from followspot.formats.base import BoxFile, Export, Format, SizedTracks, text_file, write_json
 from followspot.targets import Row, State, Tracks, as_confidence, as_frame, as_name, as_time, rounded_box
 from followspot.text import as_text
 
@@ -32,6 +32,12 @@ class _StoredRow(msgspec.Struct):
 class _StoredTarget(msgspec.Struct):
     id: str
     rows: list[_StoredRow]
+
+
+class _StoredVideo(msgspec.Struct):
+    width: int
+    height: int
+    frames: int | None = None
 
 
 def _stored(row: Row) -> dict[str, object]:
@@ -61,9 +67,11 @@ def _read(file: BoxFile, _video: object) -> Tracks:
         if name == project.NAME:
             return project.from_json(content, file.path.absolute().parent)
         targets = msgspec.convert(content.get("targets", []), list[_StoredTarget], strict=False)
+        clip = msgspec.convert(content.get("video"), _StoredVideo | None, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"a field is wrong: {error}".replace("`", "'")) from None
-    return Tracks.from_rows(row.as_row(as_name(target.id)) for target in targets for row in target.rows)
+    tracks = Tracks.from_rows(row.as_row(as_name(target.id)) for target in targets for row in target.rows)
+    return SizedTracks(tracks.tracks, **msgspec.structs.asdict(clip)) if clip else tracks
 
 
 def _recognises(start: str) -> bool:

@@ -127,6 +127,11 @@ class Track:
         """The rows whose box can be believed."""
         return self.only(State.GIVEN, State.TRACKED)
 
+    def sure(self) -> "Track":
+        """The rows that have a box and are not doubtful."""
+        found = self.found()
+        return found.take(~np.isin(found.frames, found.doubtful().frames))
+
     def doubtful(self) -> "Track":
         """The rows that someone should look at."""
         is_lost, is_tracked = (self.state_codes == STATES.index(state) for state in (State.LOST, State.TRACKED))

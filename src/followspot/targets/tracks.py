@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from heapq import merge
 from pathlib import Path
 
+from followspot.boxes import iou
 from followspot.errors import InputError, choose
-from followspot.targets.rows import Row, Track, pack
+from followspot.targets.rows import PACKED_SIZE, Row, Track, pack, unpack
 from followspot.targets.spans import END
 from followspot.targets.target import Target, as_name, check_target_count
 from followspot.trackers.base import State
@@ -24,15 +25,12 @@ class Tracks:
     def from_rows(cls, rows: Iterable[Row]) -> "Tracks":
         """Rows come in any order. Each target is made from its given and absent rows."""
         packed: dict[str, bytearray] = {}
-        given: dict[tuple[str, int], int] = {}
         for row in rows:
-            if row.state is State.GIVEN and given.setdefault((row.id, row.frame), hash(row.box)) != hash(row.box):
-                raise InputError(f"target {row.id!r} has two boxes on frame {row.frame}; give each target its own id")
             if row.id not in packed:
                 check_target_count(len(packed) + 1)
                 packed[row.id] = bytearray()
             packed[row.id] += pack(row)
-        tracks = [Track.from_packed(Target(name, {}), data) for name, data in packed.items()]
+        tracks = [_track_of(name, data) for name, data in packed.items()]
         return cls([replace(track, target=_given_in(track)) for track in tracks])
 
     @property
@@ -68,6 +66,28 @@ class Tracks:
     def rows(self) -> Iterator[Row]:
         """In frame order."""
         return merge(*self.tracks, key=lambda row: row.frame)
+
+
+def _track_of(name: str, packed: bytearray) -> Track:
+    """Two rows on a frame are two objects under one id, unless one is the user's correction of the other."""
+    track = Track.from_packed(Target(name, {}), packed)
+    if len(track) * PACKED_SIZE == len(packed):
+        return track
+    kept: dict[int, Row] = {}
+    moved: set[int] = set()  # frames with a correction that lies elsewhere; a run of them is another object
+    for row in unpack(name, memoryview(packed)):
+        found, said = sorted((kept.get(row.frame, row), row), key=_is_users)
+        kept[row.frame] = said
+        if found.box and said.box and found.box != said.box:
+            if is_elsewhere := not iou(found.box, said.box):
+                moved.add(row.frame)
+            if _is_users(found) == _is_users(said) or (is_elsewhere and moved & {row.frame - 1, row.frame + 1}):
+                raise InputError(f"target {name!r} has two boxes on frame {row.frame}; give each target its own id")
+    return Track.from_rows(track.target, kept.values())
+
+
+def _is_users(row: Row) -> bool:
+    return row.state in (State.GIVEN, State.ABSENT)
 
 
 def _given_in(track: Track) -> Target:

@@ -6,14 +6,15 @@ import secrets
 import threading
 import zipfile
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from followspot.effects import EFFECTS, render
-from followspot.effects.base import Settings
+from followspot.effects import EFFECTS, Doubts, render, settings_of
+from followspot.effects.blur import describe_hiding
 from followspot.effects.paths import PICTURE_FORMATS
 from followspot.errors import InputError, choose, describe_and_log
 from followspot.formats import FORMATS
@@ -32,11 +33,12 @@ CATALOGUE: dict[str, dict[str, Any]] = {
     name: {
         "group": "picture",
         "suffixes": list(CONTAINERS if effect else PICTURE_FORMATS),
-        "options": {key: value for key, value in asdict(Settings()).items() if effect and key in effect.uses},
+        "options": settings_of(effect) | ({"review": effect.hides} if effect else {}),
     }
     for name, effect in EFFECTS.items()
 }
-_SHOW_NO_NAMES = {"blur", "pixelate", "crop"}  # so renaming a target does not outdate them
+_SHOW_NO_NAMES = {"blur", "pixelate", "fill", "crop"}  # so renaming a target does not outdate them
+_EXTRAS = {"review": "-review.png"}  # options that name a further file, which the page only asks for
 _MOST_NAMED = 3  # targets in a file's name
 _LONGEST_STEM = 200  # bytes, which leaves room for a number and a suffix
 
@@ -78,6 +80,7 @@ class BackgroundExport:
         self.project, self._order, self._on_end = project, order, on_end
         self.id, self.status, self.share, self.notes = secrets.token_hex(4), "waiting", 0.0, list[str]()
         self.path: Path | None = None
+        self.extras: dict[str, Path] = {}  # by option
         self._taken: tuple[Setup, object] | None = None  # the setup that is written, and its `_basis`
         self._cancelled = threading.Event()
         if order.as_is:
@@ -110,6 +113,7 @@ class BackgroundExport:
             "isOutdated": self.is_outdated,
             "share": self.share,
             "path": self.path and str(self.path),
+            "extras": list(self.extras),
             "notes": self.notes[:],
         }
 
@@ -162,7 +166,8 @@ class BackgroundExport:
                 if not (keys := order.keys_in(setup := project.setup)):
                     raise InputError("its targets have been removed")
                 if order.as_is or not project.tracking.is_running or not any(map(project.unfinished_parts, keys)):
-                    chosen = project.snapshot().named([setup.targets[key].name for key in keys]).tracks
+                    snapshot = project.snapshot()
+                    chosen = snapshot.named([setup.targets[key].name for key in keys]).tracks
                     self._taken = setup, self._basis()
                     break
             self._note(project.tracking.progress()[0], 1)
@@ -173,37 +178,38 @@ class BackgroundExport:
             if track.unfinished:
                 spans = describe_spans(track.unfinished)
                 self.notes.append(f"“{setup.label(key)}” is not fully tracked on frames {spans}")
-        return setup, Tracks([replace(track, unfinished=()) for track in chosen])
+        return setup, replace(snapshot, tracks=[replace(track, unfinished=()) for track in chosen])
 
     def _write(self, setup: Setup, tracks: Tracks) -> None:
         project, order = self.project, self._order
         folder, stem = project.file.path.parent, self._stem(setup)
         with scratch_folder(folder) as scratch:
             path, damage = scratch / f"{stem}{order.suffix}", None
+            extras = {name: scratch / f"{stem}{end}" for name, end in _EXTRAS.items() if order.options.get(name)}
+            options: dict[str, Any] = order.options | {
+                name: extras.get(name) for name in _EXTRAS if name in order.options
+            }
             try:
                 if order.kind in FORMATS:
-                    export(tracks, path, order.kind, video=project.video, **order.options)
+                    export(tracks, path, order.kind, video=project.video, **options)
                 else:
-                    self._warn_of_unsure(setup, tracks)
                     with project.tracking.making_room(), project.frames.making_room():
-                        render(project.video, tracks, path, order.kind, progress=self._note, **order.options)
+                        warn = partial(self._warn_of_doubts, setup)
+                        render(project.video, tracks, path, order.kind, progress=self._note, on_doubts=warn, **options)
             except DamagedVideoError as error:
                 if not path.exists():
                     raise
                 damage = error  # the frames up to there are kept
             self.path = path.rename(free_path(folder, stem, order.suffix))
+            for name, file in extras.items():
+                self.extras[name] = file.rename(free_path(folder, self.path.stem, _EXTRAS[name]))
         if damage:
             self.notes.append(str(damage).replace(str(path), "the export"))
 
-    def _warn_of_unsure(self, setup: Setup, tracks: Tracks) -> None:
-        """Asked before the render, which does not return them if the clip is cut short."""
-        settings, labels = Settings(**self._order.options), {t.name: setup.label(k) for k, t in setup.targets.items()}
-        outcome = "it may be in view" if settings.when_lost == "box" else "the whole picture is hidden"
-        if effect := EFFECTS[self._order.kind]:
-            for name, spans in effect(self.project.video, tracks, settings).unsure.items():
-                self.notes.append(
-                    f"“{labels[name]}” is not found on frames {describe_spans(spans, 8)}, so {outcome} there"
-                )
+    def _warn_of_doubts(self, setup: Setup, doubts: Doubts, whole: list[range]) -> None:
+        labels = {target.name: f"“{setup.label(key)}”" for key, target in setup.targets.items()}
+        labelled = {labels[name]: spans for name, spans in doubts.items()}
+        self.notes += describe_hiding(labelled, whole, self._order.options.get("when_lost"))
 
     def _stem(self, setup: Setup) -> str:
         """Such as `clip-cat+dog-blur`."""

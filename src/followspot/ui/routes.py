@@ -129,6 +129,10 @@ def _download(request: Request) -> Response:
         return Response(status_code=404)
     if export.is_outdated:  # a page may not have heard of the edit yet
         return Response(status_code=410)
+    if extra := export.extras.get(request.query_params.get("extra")):
+        if not extra.exists():
+            return Response(status_code=404)
+        return FileResponse(extra, filename=extra.name, content_disposition_type="inline")
     if export.path.is_dir():
         disposition = f"attachment; filename*=utf-8''{quote(export.path.name)}.zip"
         return Response(export.zipped(), headers={"Content-Disposition": disposition}, media_type="application/zip")

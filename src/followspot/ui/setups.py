@@ -5,12 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from followspot.boxes import Box
+from followspot.effects.palette import PALETTE, colour_at
 from followspot.errors import InputError
 from followspot.formats.project import Details, Project
 from followspot.targets import Target, as_name, check_targets, edits
-
-# None of these is near the orange of Unsure, the red of Lost, the grey of Absent or the white of a drawn box.
-PALETTE = ["#ffe03a", "#40c8ff", "#f58cff", "#50e678", "#a99bff", "#28e1cd", "#bdf05a", "#6b9cff"]
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class Setup:
         return name if self.details[key].is_named else f"Target {name}"
 
     def colour(self, key: int) -> str:
-        return PALETTE[(self.details[key].colour or 0) % len(PALETTE)]
+        return f"#{bytes(colour_at(self.details[key].colour or 0)).hex()}"
 
     def with_new_target(self, key: int, frame: int, box: Box) -> "Setup":
         return self._with(key, Target(self._free_name(), {frame: box}), Details(self._free_colour(key)))._checked()

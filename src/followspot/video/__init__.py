@@ -13,7 +13,7 @@ from followspot.video.addresses import is_live
 from followspot.video.base import DamagedVideoError, Frames, Progress, Video
 from followspot.video.containers import CONTAINERS
 from followspot.video.decoding import FALLBACK_FPS
-from followspot.video.drawing import Colour, DrawableFrame
+from followspot.video.drawing import Colour, DrawableFrame, Mask
 from followspot.video.files import VideoFile
 from followspot.video.frame import Frame
 from followspot.video.images import IMAGE_SUFFIXES, ImageSequence, list_images, open_images

@@ -1,8 +1,8 @@
 """A frame to draw on, kept in the video's own colours so that untouched pixels stay as they were."""
 
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -10,6 +10,7 @@ from av.video.reformatter import ColorRange, Colorspace
 from numpy.typing import NDArray
 
 from followspot.boxes import Box
+from followspot.crops import Pixels
 from followspot.video.colour import FULL_RANGE, Yuv, plane_rows, reformat
 from followspot.video.frame import Frame, Orientation
 from followspot.video.hdr import signal_of
@@ -20,6 +21,18 @@ _ENCODABLE = {(1, 1): "yuv420p", (0, 1): "yuv422p", (0, 0): "yuv444p"}
 # The shares of red and blue in luma, by AVColorSpace. Any other is taken for BT.601.
 _LUMA_SHARES = {1: (0.2126, 0.0722), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}
 _BT601_SHARES = (0.299, 0.114)
+
+
+class Mask(NamedTuple):
+    """Opacity from 0 to 255. It lies within the frame, on whole chroma samples."""
+
+    left: int
+    top: int
+    alpha: NDArray[np.uint8]
+
+    @property
+    def box(self) -> Box:
+        return Box(self.left, self.top, *self.alpha.shape[::-1])
 
 
 class DrawableFrame:
@@ -67,7 +80,7 @@ class DrawableFrame:
         return self.height // plane.shape[0], self.width // plane.shape[1]
 
     def fill(self, box: Box, colour: Colour) -> None:
-        for window, value in zip(self.windows(box), self._samples(colour), strict=False):
+        for window, value in zip(self.windows(box), self.samples(colour), strict=False):
             window[:] = value
 
     def paint(self, mask: NDArray[np.uint8], left: int, top: int, colour: Colour) -> None:
@@ -77,12 +90,31 @@ class DrawableFrame:
         rows, columns = rows + top, columns + left
         inside = (rows >= 0) & (rows < self.height) & (columns >= 0) & (columns < self.width)
         rows, columns, alpha = rows[inside], columns[inside], alpha[inside]
-        for plane, value in zip(self.planes, self._samples(colour), strict=True):
+        for plane, value in zip(self.planes, self.samples(colour), strict=True):
             down, across = self.steps(plane)
             where = rows // down, columns // across
             plane[where] = plane[where] * (1 - alpha) + value * alpha + 0.5
 
-    def _samples(self, colour: Colour) -> list[int]:
+    def blend(self, mask: Mask, layers: Sequence[NDArray[Any] | int]) -> None:
+        """Lays a value, or samples of the mask's extent, over each plane."""
+        wide = np.uint16 if self.depth == 8 else np.uint32
+        is_solid = mask.alpha.size and mask.alpha.min() == 255
+        for window, layer, plane in zip(self.windows(mask.box), layers, self.planes, strict=False):
+            if is_solid:
+                window[:] = layer
+                continue
+            down, across = self.steps(plane)
+            weight: NDArray[Any] = mask.alpha[::down, ::across].astype(wide)
+            weight += weight >> 7  # out of 256
+            window[:] = (window * (256 - weight) + layer * weight + 128) >> 8
+
+    def thumbnail(self, width: int, height: int) -> Pixels:
+        width, height = (height, width) if self.orientation.transpose else (width, height)
+        small = reformat(self.picture, width=width, height=height, format="rgb24", interpolation="AREA")
+        return np.ascontiguousarray(self.orientation.upright(small.to_ndarray()))
+
+    def samples(self, colour: Colour) -> list[int]:
+        """Its value in each plane."""
         red, green, blue = signal_of(colour, self.picture.color_trc)
         kr, kb = _LUMA_SHARES.get(self.picture.colorspace, _BT601_SHARES)
         luma = kr * red + (1 - kr - kb) * green + kb * blue

@@ -26,7 +26,7 @@ _PRIMING = {
 
 
 class Sound:
-    def __init__(self, output: OutputContainer, kind: Container, source: Video, stack: ExitStack) -> None:
+    def __init__(self, output: OutputContainer, kind: Container, source: Video | None, stack: ExitStack) -> None:
         self._output = output
         self._copies: dict[int, av.AudioStream] = {}
         self._encoders: dict[int, SoundEncoder] = {}

@@ -31,7 +31,15 @@ _SMALLEST_HEVC = 64  # pixels a side; below that, x265 may write past its buffer
 _FASTEST_AV1 = 240  # frames a second that the encoder plans for; the timestamps may say more
 
 
-def write_video(drawables: Iterable[DrawableFrame], path: Path, kind: Container, source: Video) -> None:
+def write_video(
+    drawables: Iterable[DrawableFrame],
+    path: Path,
+    kind: Container,
+    source: Video,
+    *,
+    mute: bool = False,
+    pixel_aspect: Fraction | None = None,
+) -> None:
     """No metadata, subtitle or data stream is copied, since any of them may hold a location."""
     rest = iter(drawables)
     first = next(rest)
@@ -41,8 +49,8 @@ def write_video(drawables: Iterable[DrawableFrame], path: Path, kind: Container,
     with ExitStack() as stack:
         try:
             output = stack.enter_context(av.open(f"file:{path}", "w", kind.format, container_options=kind.options))
-            stream = _add_video(output, kind, first, source, rate, tick)
-            sound = Sound(output, kind, source, stack)
+            stream = _add_video(output, kind, first, source, rate, tick, pixel_aspect or source.pixel_aspect)
+            sound = Sound(output, kind, None if mute else source, stack)
             for index, drawable in enumerate(chain([first], rest)):
                 time = sound.video_start + (float(index / rate) if drawable.time is None else drawable.time)
                 picture = _as_encoded(drawable.picture, stream.codec_context)
@@ -59,7 +67,13 @@ def write_video(drawables: Iterable[DrawableFrame], path: Path, kind: Container,
 
 
 def _add_video(
-    output: OutputContainer, kind: Container, first: DrawableFrame, source: Video, rate: Fraction, tick: Fraction
+    output: OutputContainer,
+    kind: Container,
+    first: DrawableFrame,
+    source: Video,
+    rate: Fraction,
+    tick: Fraction,
+    aspect: Fraction,
 ) -> av.VideoStream:
     picture = first.picture
     is_even = not (picture.width % 2 or picture.height % 2)
@@ -79,7 +93,7 @@ def _add_video(
     codec.pix_fmt = ("yuv420p" if is_even or kind.format == "webm" else "yuv444p") + ("10le" if first.depth > 8 else "")
     codec.time_base = stream.time_base = tick
     codec.colorspace, codec.color_range = picture.colorspace, picture.color_range
-    codec.sample_aspect_ratio = 1 / source.pixel_aspect if first.orientation.transpose else source.pixel_aspect
+    codec.sample_aspect_ratio = 1 / aspect if first.orientation.transpose else aspect
     codec.thread_type = "AUTO"
     if encoder == "libx265" and kind.format != "matroska":
         codec.codec_tag = "hvc1"  # the only spelling that Apple's players take

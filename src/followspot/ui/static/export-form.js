@@ -69,6 +69,11 @@ function showOptions() {
 
 function optionField(name, value, defaults) {
   const { text, choices: entries, type = "number", placeholder } = { ...defaults, ...optionOf(name) };
+  if (typeof value === "boolean") {
+    const tick = make("input", { name, type: "checkbox", checked: value });
+    tick.onchange = () => ((choices.values[name] = tick.checked), update());
+    return make("label", { className: "line" }, text, tick);
+  }
   const input = entries
     ? make("select", { name }, ...Object.entries(entries).map(([key, words]) => new Option(words, key)))
     : make("input", { name, type, placeholder, step: "any", min: 0 });

@@ -15,7 +15,7 @@ const HEADINGS = {
   failed: "Not exported",
 };
 let told; // the last export whose outcome the user has been given
-let shownNotes;
+let shownNotes, shownExtras;
 
 const isBusy = () => ["waiting", "writing"].includes(page.export?.status);
 /** One export is written at a time, but one that is out of date gives way. */
@@ -36,10 +36,16 @@ export function showResult(wanted) {
   $("export-share").value = written.share;
   $("export-share").hidden = $("cancel-export").hidden = !isRunning;
   Object.assign($("download"), { hidden: !["done", "earlier"].includes(standing), href: `api/exports/${written.id}` });
+  const extras = $("download").hidden ? [] : written.extras;
+  if (`${written.id}${extras}` !== shownExtras) $("export-extras").replaceChildren(...extras.map((name) => linkTo(written, name)));
+  shownExtras = `${written.id}${extras}`;
   const notes = notesOn(written, standing);
   if (notes.join() !== shownNotes) $("export-notes").replaceChildren(...notes.map((note) => make("li", {}, note)));
   shownNotes = notes.join();
 }
+
+const linkTo = ({ id }, extra) =>
+  make("a", { href: `api/exports/${id}?extra=${extra}`, target: "_blank" }, optionOf(extra).link);
 
 function standingOf({ status, isOutdated, project, order }, wanted) {
   if (isBusy() && page.isOffline) return "failed";
@@ -52,8 +58,9 @@ function standingOf({ status, isOutdated, project, order }, wanted) {
 
 /** Such as "Blur of cat and dog in clip.mp4", and a line for each setting. */
 function contents({ order, holds, clip }) {
-  const settings = Object.entries(order.options).map(([name, value]) => {
+  const settings = Object.entries(order.options).flatMap(([name, value]) => {
     const { text, choices } = optionOf(name);
+    if (typeof value === "boolean") return value ? [text] : [];
     return `${text}: ${choices?.[value] ?? value}`;
   });
   return [`${kindOf(order.kind).title} of ${listed(holds) || "no target"} in ${clip}`, ...settings].join("\n");

@@ -1,0 +1,177 @@
+"""Every place where a target may be, frame by frame: what a blur has to hide.
+
+Where the target is sure, that is its box. From there it can only get so far in a given time, so in a doubtful stretch
+it is within reach of both ends. Areas are left, top, right and bottom.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from followspot.effects.shapes import OUTWARDS
+from followspot.targets import State, Track, gaps, united, within
+from followspot.targets.curves import Values
+from followspot.trackers.base import SURE
+
+_SHORTEST_FIND = 0.7  # seconds of sure frames between two losses, below which they may be of a look-alike
+_SLIPPING = 0.15  # seconds beside a loss in which a box may already be sliding off
+_MEMORY = 0.3  # seconds over which speed and size are taken
+_LEAST_SIDE = 0.08  # of the picture: a small target moves with the camera as far as one of this size does
+_WANDERING = 2.0  # sides that a target may stray in its first second out of sight; it grows with the root of time
+_MOMENTUM = 0.5  # seconds for which it may keep its speed
+_DOUBT = 0.6  # sides by which a box with no confidence at all is widened
+_FOUND_AGAIN = 0.15  # sides by which a box is widened after a loss or a cut, where its size was guessed anew
+_LEAVING = 1.0  # seconds within which a target at the edge would be wholly outside, if it is to count as leaving
+_MOST_OF_PICTURE = 0.8  # beyond this share, an area is no guess at all
+_EVERYWHERE = np.array([-np.inf, -np.inf, np.inf, np.inf])
+
+
+class Area(NamedTuple):
+    corners: Values
+    side: float  # the target's longer one
+
+
+@dataclass(frozen=True)
+class Whereabouts:
+    doubtful: tuple[range, ...]  # where the track alone is not believed
+    unknown: tuple[range, ...]  # where the target may be anywhere
+    _frames: NDArray[np.int64]  # rising, with one entry for each area
+    _areas: Values  # corners and side
+
+    @classmethod
+    def of(
+        cls, track: Track, shots: list[range], size: tuple[int, int], fps: float, *, only_guesses: bool = False
+    ) -> "Whereabouts":
+        """Nothing is carried across a cut, or across frames in which the target is marked absent."""
+        present = gaps(track.target.absent, shots[-1].stop)
+        doubtful, unknown, tables = [], [], [np.empty((0, 6))]
+        for part in (part for shot in shots for part in within(present, shot) if part):
+            stretch = _Stretch(track, part, size, fps)
+            doubtful += _runs(~stretch.is_believed, part.start)
+            layers = [stretch.guesses()]
+            if not only_guesses:
+                layers += list(reaches := stretch.reaches())
+                shown = np.diff(reaches[..., :4].reshape(2, -1, 2, 2).clip(0, size), axis=2).prod((2, 3))
+                unknown += _runs(np.fmax(*shown) > _MOST_OF_PICTURE * np.prod(size), part.start)
+            tables += [np.column_stack([part, layer])[np.isfinite(layer).all(1)] for layer in layers]
+        table = np.concatenate(tables)
+        table = table[np.argsort(table[:, 0], kind="stable")]
+        return cls(united(doubtful), united(unknown), table[:, 0].astype(np.int64), table[:, 1:])
+
+    def at(self, frame: int) -> list[Area]:
+        """The track's own box comes first, if it has one."""
+        start, stop = np.searchsorted(self._frames, [frame, frame + 1])
+        return [Area(row[:4], row[4]) for row in self._areas[start:stop]]
+
+
+class _Stretch:
+    """A target's rows over frames with no cut or absence, as arrays with NaN where there is no row."""
+
+    def __init__(self, track: Track, frames: range, size: tuple[int, int], fps: float) -> None:
+        rows, self._size, self._fps = track.between(frames.start, frames.stop), size, fps
+        places, count = rows.frames - frames.start, len(frames)
+        self._corners, self._confidences = np.full((count, 4), np.nan), np.zeros(count)
+        self._corners[places] = np.hstack([rows.boxes[:, :2], rows.boxes[:, :2] + rows.boxes[:, 2:]])
+        found = rows.found()
+        is_given = np.isin(frames, rows.only(State.GIVEN).frames)
+        self._is_found = np.isin(frames, found.frames)
+        self._confidences[found.frames - frames.start] = found.confidences
+        self._confidences[is_given] = 1
+
+        self.is_believed = self._confidences >= SURE
+        self._is_anchor = self.is_believed.copy()
+        self._is_followed = self._is_found.copy()
+        self._widening = _DOUBT * (1 - self._confidences)
+        slipping = round(_SLIPPING * fps)
+        for run in _runs(self._is_found):
+            here = slice(run.start, run.stop)
+            is_short = self.is_believed[here].sum() < _SHORTEST_FIND * fps and not is_given[here].any()
+            if track.target.boxes and not is_given[here].any():
+                self._widening[here] += _FOUND_AGAIN
+            if is_short and run.start > 0 and run.stop < count:
+                self.is_believed[here] = self._is_anchor[here] = self._is_followed[here] = False
+            elif len(run) > 3 * slipping:
+                self._is_anchor[run.start : run.start + slipping * (run.start > 0)] = False
+                self._is_anchor[run.stop - slipping * (run.stop < count) : run.stop] = False
+        self._is_anchor |= is_given
+
+    def guesses(self) -> Values:
+        """The track's boxes, widened by their doubt, their speed, and the size that they had a moment apart."""
+        corners = self._corners
+        centres, sizes = (corners[:, :2] + corners[:, 2:]) / 2, corners[:, 2:] - corners[:, :2]
+        followed = np.where(self._is_followed[:, None], np.hstack([centres, sizes]), np.nan)
+        sizes = np.fmax(sizes, _greatest(followed[:, 2:], round(_MEMORY * self._fps)))
+        steps = np.abs(np.diff(followed[:, :2], axis=0, prepend=np.nan, append=np.nan))
+        blur = np.nan_to_num(np.fmax(steps[:-1], steps[1:])) / 2
+        sides = sizes.max(1, keepdims=True)
+        halves = sizes / 2 + np.minimum(blur, sides) + self._widening[:, None] * sides
+        return np.hstack([centres - halves, centres + halves, sides])
+
+    def reaches(self) -> Values:
+        """Up to two areas for each frame that is not an anchor."""
+        areas = np.full((2, len(self._corners), 5), np.nan)
+        for gap in _runs(~self._is_anchor):
+            here = areas[:, gap.start : gap.stop]
+            ends = [(end, way) for end, way in ((gap.start - 1, 1), (gap.stop, -1)) if 0 <= end < len(self._corners)]
+            exits = [self._exit(end, way, gap) for end, way in ends]
+            cones = [self._cone(gap, *end, last) for end, last in zip(ends, exits, strict=True)]
+            if not cones:
+                here[0] = [*_EVERYWHERE, 0]
+            elif exits.count(None) == 2:  # it is within reach of both
+                here[0] = np.minimum(*cones)
+                here[0, :, :2] = np.maximum(*cones)[:, :2]
+            else:
+                here[: len(cones)] = cones
+        return areas
+
+    def _cone(self, gap: range, anchor: int, way: int, exit: int | None) -> Values:
+        """How far the target can have got from an anchor. Time counts for less while it is still being followed."""
+        here, corners = slice(gap.start, gap.stop), self._corners[anchor]
+        doubt = np.where(self._is_followed[here], 1 - self._confidences[here], 1) ** 2
+        seconds = np.cumsum(doubt[::way])[::way, None] / self._fps
+        side = np.max(corners[2:] - corners[:2])
+        pace = _WANDERING * max(side, _LEAST_SIDE * max(self._size))
+        if exit is not None:
+            corners, far = self._corners[exit], pace * np.sqrt(np.minimum(seconds, _SLIPPING))
+        else:
+            far = pace * np.sqrt(seconds) + np.hypot(*self._velocity(anchor, way)) * np.minimum(seconds, _MOMENTUM)
+            if 0 <= (other := anchor + way * (len(gap) + 1)) < len(self._corners):  # it may have got there early
+                share = np.minimum(2 * seconds / max(seconds.max(), 1e-9), 1)
+                far = np.maximum(far, share * (np.abs(self._corners[other] - corners) + side / 2))
+        return np.column_stack([corners + OUTWARDS * far, np.full(len(gap), side)])
+
+    def _velocity(self, place: int, way: int) -> Values:
+        """Pixels a second as the target arrives at this frame, going forwards (1) or backwards (-1) in time."""
+        earlier = place
+        while abs(place - earlier) < _MEMORY * self._fps and 0 <= earlier - way < len(self._corners):
+            if not self._is_followed[earlier - way]:
+                break
+            earlier -= way
+        moved = (self._corners[place] - self._corners[earlier]).reshape(2, 2).mean(0)
+        return moved * self._fps / max(abs(place - earlier), 1)
+
+    def _exit(self, anchor: int, way: int, gap: range) -> int | None:
+        """The frame on which the target is last seen, if it is then on its way out of the picture."""
+        last = anchor
+        while last + way in gap and self._is_followed[last + way]:
+            last += way
+        if last + way not in gap:
+            return None
+        motion = np.tile(self._velocity(last, way), 2)
+        soon, later = (self._corners[last] + motion * seconds for seconds in (_SLIPPING, _LEAVING))
+        leaves = ((soon[:2] < 0) & (later[2:] < 0)) | ((soon[2:] > self._size) & (later[:2] > self._size))
+        return last if leaves.any() else None
+
+
+def _runs(flags: NDArray[np.bool_], first: int = 0) -> list[range]:
+    edges = first + np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    return [range(*ends) for ends in edges.reshape(-1, 2).tolist()]
+
+
+def _greatest(values: Values, radius: int) -> Values:
+    """Within `radius` rows, passing over NaN."""
+    padded = np.pad(values, ((radius, radius), (0, 0)), constant_values=np.nan)
+    return np.fmax.reduce(sliding_window_view(padded, 2 * radius + 1, axis=0), axis=-1)

@@ -188,6 +188,10 @@ def test_tracks_for_another_size_are_refused(tmp_path, name, effect):
     assert "made for a 384x256 video" in refusal(tmp_path, tmp_path / name, effect)
 
 
+def test_no_effect_takes_boxes_that_are_all_off_the_frame(tmp_path):
+    assert "every box lies outside" in refusal(tmp_path, rows_of(10, lambda _: (200, 10, 20, 20)), "crop")
+
+
 def test_a_project_for_another_video_is_refused(tmp_path):
     video = {"path": "other.mp4", "width": 192, "height": 128, "frames": 10, "content": "0"}
     rows = [[row.frame, None, *row.box, 1, row.state] for row in rows_of(10)]
@@ -202,7 +206,7 @@ def test_a_project_for_another_video_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        (rows_of(10, lambda _: (200, 10, 20, 20)), "every box lies outside the 192x128 frame"),
+        (rows_of(10, lambda _: (200, 10, 20, 20)), "10 of its 10 boxes lie outside the 192x128 frame"),
         (rows_of(10, lambda frame: (150 + 10 * frame, 10, 20, 20)), "5 of its 10 boxes lie outside"),
         (rows_of(10, lambda _: (0.5, 0.5, 0.1, 0.1)), "not shares of the frame"),
         ([row._replace(time=row.frame / 10) for row in rows_of(10)], "frame 9 is at 0.900 s"),

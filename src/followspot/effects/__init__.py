@@ -15,6 +15,7 @@ from followspot.effects.paths import PICTURE_FORMATS, plot_paths
 from followspot.effects.review import ReviewSheet
 from followspot.effects.settings import Settings
 from followspot.errors import InputError, choose
+from followspot.formats.belonging import check_in_view
 from followspot.formats.sources import TracksLike, TrackSource
 from followspot.outputs import replacing
 from followspot.targets import Row
@@ -85,6 +86,7 @@ def render(
 
         partial, sheet_file = partial_of(path), review and partial_of(review)
         taken = source.tracks(targets, to_hide=bool(make and make.hides))
+        check_in_view(taken, clip)
         if make is None:
             plot_paths(clip, taken, source.colours).save(partial, PICTURE_FORMATS[suffix])
         else:

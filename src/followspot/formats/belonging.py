@@ -24,7 +24,11 @@ def check_fit(tracks: Tracks, video: Video) -> None:
             f"the tracks go up to frame {tracks.last_frame}, but {video.name} ends on frame "
             f"{video.count - 1}; are they from another video?"
         )
-    off = [is_off_frame(track.boxes, video) for track in tracks.found().tracks if len(track)]
+
+
+def check_in_view(tracks: Tracks, video: Video) -> None:
+    size = f"{video.width}x{video.height}"
+    off = [_is_off_frame(track.boxes, video) for track in tracks.found().tracks if len(track)]
     if off and all(each.all() for each in off):
         raise InputError(f"every box lies outside the {size} frame of {video.name}; are they from another video?")
 
@@ -45,14 +49,14 @@ def check_origin(tracks: Tracks, names: list[str], video: Video) -> None:
                 _check_times(track.only(State.TRACKED), video)
 
 
-def is_off_frame(boxes: NDArray[np.float64], video: Video) -> NDArray[np.bool_]:
+def _is_off_frame(boxes: NDArray[np.float64], video: Video) -> NDArray[np.bool_]:
     return np.asarray(((boxes[:, :2] >= (video.width, video.height)) | (boxes[:, :2] + boxes[:, 2:] <= 0)).any(1))
 
 
 def _check_boxes(found: Track, video: Video) -> None:
     if not len(found):
         return
-    off = is_off_frame(found.boxes, video)
+    off = _is_off_frame(found.boxes, video)
     if off.all() or (found.target.boxes and off.mean() > _MOST_OFF_FRAME):
         raise InputError(
             f"{off.sum()} of its {len(off)} boxes lie outside the {video.width}x{video.height} frame; "

@@ -23,7 +23,7 @@ _SHORTEST_WHOLE = 0.5  # seconds for which the whole picture is hidden, or shown
 class Blur(Effect):
     """Keeps only the means of a few cells, so unlike with a Gaussian blur there is no detail left to recover."""
 
-    uses: ClassVar[tuple[str, ...]] = ("shape", "margin", "feather", "when_lost")
+    uses: ClassVar[tuple[str, ...]] = ("margin", "feather", "shape", "when_lost")
     hides = True
     cells = 4  # along the longer side of the target with its usual margin
     filling = Image.Resampling.BICUBIC

@@ -1,6 +1,8 @@
 """Options and output that the commands which work on a video have in common."""
 
+import gc
 import io
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -52,6 +54,21 @@ def with_flags(message: str, parameters: Iterable[Any]) -> str:
     """The library names an option as `when_lost`; this puts the flag of a command's parameter in its place."""
     flags = {each.name: each.opts[0] for each in parameters if each.opts[0].startswith("-")}
     return re.sub(r"`(\w+)`", lambda found: flags.get(found[1], found[0]), message)
+
+
+@contextmanager
+def quick_start() -> Iterator[None]:
+    """For a command's imports. What they make lasts as long as the process, so the collector need never look at it."""
+    if "numpy" in sys.modules:  # the process is another program's
+        yield
+        return
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or each core would spin while NumPy loads
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def use_utf8_output() -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from followspot.cli import shared
-from followspot.cli.shared import argument, option, progress_bar, say, use_utf8_output
+from followspot.cli.shared import argument, option, progress_bar, quick_start, say, use_utf8_output
 from followspot.errors import InputError
 
 # A CSV under one of these names would not open.
@@ -40,19 +40,25 @@ def track(
     live: Annotated[bool, Option("--live", help="Keep up with the source: take its newest frame each time.")] = False,
 ) -> None:
     """Follow boxes through a video and write a CSV."""
-    from followspot.cli.flags import parse_targets
-    from followspot.formats import FORMAT_OF_SUFFIX
-    from followspot.targets import parse_range
-    from followspot.targets.doubts import describe_doubts
-    from followspot.video import as_live
-    from followspot.workflows.live import new_run
-    from followspot.workflows.saving import save_run
-    from followspot.workflows.tracking import Clip
+    with quick_start():
+        from followspot.video import as_live, open_to_track
+
+        # The decoder is what a run waits for, so it starts before the rest is loaded.
+        is_video_file = Path(video).is_file() and not video.lower().endswith(".json")
+        opened = open_to_track(video, fps=fps, threads=threads) if is_video_file else None
+        from followspot.cli.flags import parse_targets
+        from followspot.formats import FORMAT_OF_SUFFIX
+        from followspot.targets import parse_range
+        from followspot.targets.doubts import describe_doubts
+        from followspot.workflows.live import new_run
+        from followspot.workflows.saving import save_run
+        from followspot.workflows.tracking import Clip
 
     suffix = output.suffix.lower() if output else ""
     if not format and suffix in _OTHER_KINDS:
         raise InputError(f"track writes no {suffix} files; {_OTHER_KINDS[suffix]}")
     clip = Clip(video, boxes, fps, threads)
+    clip.video = opened or clip.video
     targets = parse_targets(clip, box or (), frame or (), absent or ())
     frames = parse_range(start, end, clip)
     options = {name: value for name, value in (("provider", provider), ("weights", weights)) if value}

@@ -39,6 +39,12 @@ def open_video(
     return as_live(video) if live else video
 
 
+def open_to_track(source: str | os.PathLike[str], *, fps: float | None = None, threads: int | None = None) -> Video:
+    """As `open_video(...).for_tracking()`, but a file is being decoded already when this returns."""
+    check_threads(threads)
+    return _open(os.fspath(source), threads, is_tracked_next=True).at_rate(fps)
+
+
 def as_live(video: Video) -> Video:
     return video if isinstance(video, NewestFrames) else NewestFrames(video)
 
@@ -56,7 +62,7 @@ def as_video(source: VideoLike, *, fps: float | None = None, threads: int | None
     return FramesInMemory(source).at_rate(fps)
 
 
-def _open(name: str, threads: int | None) -> Video:
+def _open(name: str, threads: int | None, is_tracked_next: bool = False) -> Video:
     if is_live(name):
         return LiveVideo(name, threads)
     if not name or not (path := Path(name)).exists():
@@ -65,4 +71,4 @@ def _open(name: str, threads: int | None) -> Video:
         return ImageSequence(path, list_images(path))
     if path.suffix.lower() in IMAGE_SUFFIXES or is_tiff(path):
         return ImageSequence(path, [path])
-    return VideoFile(path, threads)
+    return VideoFile(path, threads, is_tracked_next=is_tracked_next)

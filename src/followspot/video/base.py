@@ -75,6 +75,10 @@ class Video(ABC):
         vars(video).pop("_given_times", None)
         return video
 
+    def for_tracking(self) -> "Video":
+        """The same frames, decoded sooner where that costs only small errors that our trackers don't mind."""
+        return self
+
     def frames(self, start: int = 0, stop: int | None = None) -> Frames:
         """Frames `start` to `stop - 1`, decoded a little ahead on another thread."""
         return read_ahead(self._timed(self._forwards(max(start, 0), stop)))

@@ -1,5 +1,6 @@
 """Video files, read in either direction from any frame."""
 
+import copy
 import pickle
 import shutil
 import tempfile
@@ -31,10 +32,10 @@ _SHORTEST_STRETCH = 48  # frames; shorter ones would not repay a seek
 
 
 class VideoFile(SequentialFile):
-    def __init__(self, path: Path, threads: int | None) -> None:
-        super().__init__(path, threads)
+    def __init__(self, path: Path, threads: int | None, *, is_tracked_next: bool = False) -> None:
+        super().__init__(path, threads, is_tracked_next)
         self._timeline_lock = threading.Lock()
-        self._known_timeline: Timeline | None = None
+        self._known_timeline: list[Timeline] = []  # one at most, which copies of this video share
 
     @property
     def _own_times(self) -> Sequence[float | None]:
@@ -45,6 +46,11 @@ class VideoFile(SequentialFile):
         if self._is_rate_stated or not (seconds := self._own_times[-1]):
             return self.opening_fps
         return round((self.count - 1) / seconds, 3)
+
+    def for_tracking(self) -> "VideoFile":
+        video = copy.copy(self)
+        video._is_for_tracking = True
+        return video
 
     def key_before(self, index: int) -> int:
         keys = self._timeline.keys
@@ -102,11 +108,12 @@ class VideoFile(SequentialFile):
     def _attempts(self, start: int, seekable: Callable[[], Opened]) -> Iterator[Pictures]:
         """Ways to reach a frame, quickest first: some containers land after the key frame that was asked for."""
         if start:
+            self._head_start.clear()
             keys = self._timeline.keys
             place = bisect_right(keys, start)
             for key in reversed(keys[max(1, place - 3) : place]):
                 yield self._from_key(key, start, *seekable())
-        yield self._from_beginning()
+        yield self._head_start.pop() if self._head_start else self._from_beginning()
 
     def _open_for_seeking(self, stack: ExitStack) -> Opened:
         container, stream = self._open_video()
@@ -148,9 +155,9 @@ class VideoFile(SequentialFile):
     @property
     def _timeline(self) -> Timeline:
         with self._timeline_lock:
-            if self._known_timeline is None:
-                self._known_timeline = self._timeline_from_packets() or self._timeline_from_pictures()
-            return self._known_timeline
+            if not self._known_timeline:
+                self._known_timeline.append(self._timeline_from_packets() or self._timeline_from_pictures())
+            return self._known_timeline[0]
 
     def _timeline_from_packets(self) -> Timeline | None:
         if self.first_stamp is None or self._has_no_display_times:

@@ -82,7 +82,7 @@ class SequentialFile(DecodedVideo):
     def _open_video(self) -> Opened:
         """FFmpeg decodes a frame to learn about a stream, which would add that much to every start and seek."""
         container, stream = self._open(self._address, options={"skip_frame": "all"} if self._header_says_all else {})
-        if self._is_for_tracking and _hardly_needs_deblocking(stream):
+        if self._is_for_tracking and _hardly_needs_deblocking(container, stream):
             stream.codec_context.options["skip_loop_filter"] = "all"
         return container, stream
 
@@ -150,10 +150,10 @@ class SequentialFile(DecodedVideo):
                     yield pixels
 
 
-def _hardly_needs_deblocking(stream: av.VideoStream) -> bool:
+def _hardly_needs_deblocking(container: InputContainer, stream: av.VideoStream) -> bool:
     """Smoothing the edges of blocks is a seventh of decoding H.264. In a large, fine picture they hardly show."""
-    codec, bits = stream.codec_context, stream.bit_rate or stream.container.bit_rate or 0
-    pixels = codec.width * codec.height
+    codec = stream.codec_context
+    pixels, bits = codec.width * codec.height, codec.bit_rate or container.bit_rate or 0
     return codec.name == "h264" and pixels > _ABOVE_720P and bits >= _FINE_BITS * pixels * (stream.average_rate or 60)
 
 

@@ -182,9 +182,10 @@ def test_ctrl_c_ends_a_live_source_well(tmp_path):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's limits and devices")
-def test_a_full_disk_gets_one_line_that_names_the_file(clip, tmp_path):
+def test_a_full_disk_gets_one_line_that_names_the_file(clip, tmp_path, monkeypatch):
     import resource
 
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # or the limit would leave bytecode that is cut short
     (tmp_path / "a.csv").write_text("frame,x,y,w,h\n" + "".join(f"{frame},1,2,3,4\n" for frame in range(40)))
     for words in ("export", "a.csv", "-o", "b.json"), ("render", clip, "a.csv", "-o", "b.mp4"):
         done = command(*words, cwd=tmp_path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999)))

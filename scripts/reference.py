@@ -17,6 +17,7 @@ GUIDES = {
     "track": "tracking",
     "export": "formats",
     "render": "rendering",
+    "measure": "measuring",
     "batch": "tracking",
     "bench": "evaluation",
     "score": "evaluation",

@@ -12,6 +12,7 @@ from footage import picture, run, write_clip
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 RUNNABLE = (
+    "measuring",
     "README",
     "recipes",
     "tracking",

@@ -6,6 +6,7 @@ from .errors import InputError as InputError
 from .formats import read_tracks as read_tracks
 from .formats.exporting import detections as detections
 from .formats.exporting import export as export
+from .measuring.measurements import Measurements as Measurements
 from .targets import Row as Row
 from .targets import Target as Target
 from .trackers import create as create
@@ -14,4 +15,5 @@ from .trackers.base import State as State
 from .trackers.base import Tracker as Tracker
 from .video import DamagedVideoError as DamagedVideoError
 from .video import open_video as open_video
+from .workflows.measuring import measure as measure
 from .workflows.tracking import track as track

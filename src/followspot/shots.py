@@ -25,7 +25,7 @@ def shots_of(video: Video, tracks: Iterable[Track], reach: int = 1) -> list[rang
     for span in united(spans):
         is_on_the_way = passes and video.key_before(span.start) <= passes[-1].stop
         passes.append(range(passes.pop().start, span.stop) if is_on_the_way else span)
-    cuts = [cut for span in passes for cut in _cuts_in(video, span)]
+    cuts = [cut for span in passes for cut in cuts_in(video, span)]
     return [range(*ends) for ends in pairwise([0, *cuts, video.count])]
 
 
@@ -38,7 +38,7 @@ def _breaks_in(track: Track, count: int) -> Iterator[range]:
         yield from (range(frame, frame + 2) for frame in segment.frames[1:-1][jolts].tolist())
 
 
-def _cuts_in(video: Video, span: range) -> Iterator[int]:
+def cuts_in(video: Video, span: range) -> Iterator[int]:
     detector = CutDetector()
     with suppress(DamagedVideoError), closing(video.frames(span.start, span.stop)) as frames:  # reported by its user
         yield from (frame.index for frame in frames if detector.is_cut(frame))

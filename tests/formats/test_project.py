@@ -89,7 +89,7 @@ def test_the_documented_example_is_a_finished_project(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "version 2.*upgrade"),
+        ('"version": 1', '"version": 3', "version 3.*upgrade"),
         ("followspot-project", "other", "nor a followspot project"),
         ("\n]}", "", "not valid JSON"),
         ('"width"', '"wide"', "missing required field 'width'"),

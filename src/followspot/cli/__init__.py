@@ -13,6 +13,7 @@ from followspot.cli.bench import bench
 from followspot.cli.demo import demo
 from followspot.cli.export import export
 from followspot.cli.label import label
+from followspot.cli.measure import measure
 from followspot.cli.render import render
 from followspot.cli.score import score
 from followspot.cli.shared import with_flags
@@ -41,7 +42,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for _command in demo, ui, track, export, render, batch, bench, score, label, train:
+for _command in demo, ui, track, export, render, measure, batch, bench, score, label, train:
     app.command()(_command)
 
 

@@ -15,6 +15,7 @@ import numpy as np
 from followspot.boxes import Box, as_box
 from followspot.errors import InputError, naming
 from followspot.fingerprints import fingerprint
+from followspot.measuring.settings import Settings
 from followspot.outputs import replacing
 from followspot.targets import (
     MAX_FRAME,
@@ -34,7 +35,7 @@ from followspot.targets import (
 from followspot.video import Video, VideoFile, open_video
 from followspot.video.identity import content_of
 
-NAME, VERSION = "followspot-project", 1
+NAME, VERSION = "followspot-project", 2
 SUFFIX = ".followspot.json"
 _HEAD = 2**14  # bytes in which a saved project has said all about its video
 
@@ -67,10 +68,21 @@ class _StoredVideo(msgspec.Struct):
     content: str | None = None
 
 
+class _StoredMeasuring(msgspec.Struct):
+    scale: str | None = None
+    origin: str | None = None
+    zones: list[str] = []
+    capture_rate: float | None = None
+    point: str | None = None
+    rest_speed: float | None = None
+    count_unsure: bool = False
+
+
 class _StoredProject(msgspec.Struct):
     video: _StoredVideo
     targets: list[_StoredTarget]
     tracker: str = "spot"
+    measuring: _StoredMeasuring = msgspec.field(default_factory=_StoredMeasuring)
 
 
 @dataclass(frozen=True)
@@ -92,6 +104,7 @@ class Project(Tracks):
     frames: int
     content: str | None = None  # `content_of` its video
     details: Mapping[str, Details] = field(default_factory=dict)  # by name
+    measuring: Settings = field(default_factory=Settings)
 
     def open_video(self, *, fps: float | None = None, threads: int | None = None) -> Video:
         video = open_video(self.video, fps=self.fps if fps is None else fps, threads=threads)
@@ -134,11 +147,12 @@ def from_json(content: object, folder: Path) -> Project:
         absences = tuple(range(first, min(last + 1, clip.frames)) for first, last in entry.absent)
         details[track.name] = Details(entry.colour, entry.named or not track.name.isdecimal(), absences)
     check_targets(track.target for track in tracks)
-    size = {"width": clip.width, "height": clip.height, "frames": clip.frames}
+    size: dict[str, Any] = {"width": clip.width, "height": clip.height, "frames": clip.frames}
     project = Project(
         tracks, video=video, fps=clip.fps, tracker=stored.tracker, content=clip.content, details=details, **size
     )
-    return _in_cropped_pixels(project)
+    measuring = Settings().updated(**msgspec.structs.asdict(stored.measuring))
+    return _in_cropped_pixels(replace(project, measuring=measuring))
 
 
 def _in_cropped_pixels(project: Project) -> Project:
@@ -213,7 +227,10 @@ class ProjectFile:
         content = {"content": project.content} if project.content else {}
         # A path may not be valid Unicode.
         clip = {"path": msgspec.Raw(json.dumps(path)), **size, "fps": project.fps, **content}
-        head = {"format": NAME, "version": VERSION, "video": clip, "tracker": project.tracker}
+        # Releases that read only version 1 would lose the settings for measuring, and can open all other projects.
+        head = {"format": NAME, "version": 1, "video": clip, "tracker": project.tracker}
+        if measuring := project.measuring.as_options():
+            head |= {"version": VERSION, "measuring": measuring}
         with replacing(self.path) as partial, partial.open("wb") as file:
             file.write(msgspec.json.encode({**head, "targets": [*self._encoded.values()]}))
             file.flush()

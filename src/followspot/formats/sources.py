@@ -8,6 +8,7 @@ from followspot.errors import InputError
 from followspot.formats import read_tracks
 from followspot.formats.belonging import check_fit, check_origin
 from followspot.formats.project import Project
+from followspot.measuring.settings import Settings
 from followspot.targets import Row, Tracks, describe_spans
 from followspot.video import Video, VideoLike, as_video
 
@@ -39,6 +40,7 @@ class TrackSource:
             if not self.video.rewinds:
                 raise InputError(f"{self.video.name} can be read only once; record it to a file first")
             self.files += self.video.files
+        self.measuring = tracks.measuring if isinstance(tracks, Project) else Settings()
         self._tracks = tracks
 
     def tracks(self, names: Sequence[str] = (), *, to_hide: bool = False) -> Tracks:

@@ -8,6 +8,7 @@ from typing import TextIO
 from followspot.boxes import Box, as_box
 from followspot.errors import InputError, choose
 from followspot.formats.base import BoxFile, Format, text_file
+from followspot.formats.plain_csv import read_plain_csv
 from followspot.formats.sheets import Sheet, escape_cell, unescape_cell
 from followspot.numerals import as_number
 from followspot.targets import (
@@ -57,6 +58,8 @@ def write_csv(rows: Iterable[Row], file: TextIO) -> None:
 
 
 def _read(file: BoxFile, video: Timed | None) -> Tracks:
+    if tracks := read_plain_csv(file.data):
+        return tracks
     sheet = Sheet(lines_of(file.data), BOX_COLUMNS, _is_header, "the columns frame, x, y, w and h")
     return Tracks.from_rows(_rows(sheet, video))
 

@@ -59,7 +59,7 @@ def _read(file: BoxFile, _video: object) -> Tracks:
         raise InputError(f"it is not valid JSON: {error}") from None
     if not isinstance(content, dict) or (name := str(content.get("format"))) not in _VERSIONS:
         raise InputError("it is neither followspot's tracks nor a followspot project")
-    if (version := content.get("version")) != _VERSIONS[name]:
+    if (version := content.get("version")) not in range(1, _VERSIONS[name] + 1):
         raise InputError(
             f"its format is version {version!r:.20}, and this followspot reads {_VERSIONS[name]}; upgrade followspot"
         )

@@ -77,6 +77,11 @@ class Track:
         return cls.from_packed(target, b"".join(map(pack, rows)))
 
     @classmethod
+    def from_columns(cls, target: Target, frame: NDArray[np.int64], **columns: ArrayLike) -> "Track":
+        """Rising frames, and all the other columns of `with_columns`."""
+        return cls(target, np.zeros(len(frame), _RECORD)).with_columns(frame=frame, **columns)
+
+    @classmethod
     def joined(cls, target: Target, parts: Sequence["Track"]) -> "Track":
         """The rows of `parts`, which follow each other."""
         return cls(target, np.concatenate([part._records for part in parts]))

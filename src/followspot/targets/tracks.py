@@ -33,6 +33,10 @@ class Tracks:
         tracks = [_track_of(name, data) for name, data in packed.items()]
         return cls([replace(track, target=_given_in(track)) for track in tracks])
 
+    @classmethod
+    def from_tracks(cls, tracks: Iterable[Track]) -> "Tracks":
+        return cls([replace(track, target=_given_in(track)) for track in tracks])
+
     @property
     def names(self) -> list[str]:
         return [track.name for track in self.tracks]

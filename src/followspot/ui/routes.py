@@ -16,13 +16,13 @@ from starlette.staticfiles import StaticFiles
 
 from followspot.errors import FollowspotError, InputError, describe_and_log
 from followspot.trackers import TRACKERS
+from followspot.trackers.base import SURE
 from followspot.ui import finding, pictures, places
 from followspot.ui.commands import obey
 from followspot.ui.exports import CATALOGUE
 from followspot.ui.live_routes import LIVE_ROUTES
 from followspot.ui.scratch import scratch_folder
 from followspot.ui.state import ServerState
-from followspot.ui.strips import UNSURE
 from followspot.video import open_video
 
 # Windows would look these up in its registry, which often gets JavaScript wrong.
@@ -79,7 +79,7 @@ def _about(_request: Request) -> Response:
         {
             "trackers": list(TRACKERS),
             "exports": CATALOGUE,
-            "unsure": UNSURE,
+            "unsure": SURE,
             "folder": str(places.own_folder()),
             "suggestions": [{"name": path.name, "path": str(path)} for path in finding.suggestions()],
         }

@@ -9,7 +9,6 @@ from followspot.targets import Row, State, Track, rounded_box
 from followspot.ui import pictures
 from followspot.video import Frame, Video
 
-UNSURE = 0.7  # a tracked box with less confidence is worth a look
 _CUT_WHILE_TRACKING = 200  # for a target, at most
 _MOST_KEPT = 5000  # at about 5 kB each
 
@@ -28,7 +27,7 @@ class Strips:
     def crop_for(self, rows: Track) -> tuple[Row, bytes] | None:
         """One row to stand for these, and its crop: the least sure of those that are quick to get."""
         rows = rows.only(State.GIVEN, State.TRACKED, State.LOST)
-        doubts = rows.only(State.LOST) or rows.take(rows.confidences < UNSURE)
+        doubts = rows.only(State.LOST) or rows.doubtful()
         if not (rows := doubts or rows):
             return None
         for row in sorted(rows.take(rows.frames % self._step == 0), key=lambda row: row.confidence):

@@ -1,0 +1,1 @@
+"""From tracks to motion in real units. docs/measuring.md gives the method."""

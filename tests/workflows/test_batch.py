@@ -1,11 +1,13 @@
+import csv
 import shutil
 import unicodedata
+from pathlib import Path
 
 import pytest
 from footage import picture, run, write_clip
 from PIL import Image
 
-from followspot import FollowspotError, InputError, Target, read_tracks
+from followspot import FollowspotError, InputError, Target, measure, read_tracks
 from followspot.targets import END
 from followspot.workflows.batch_table import read_jobs
 
@@ -111,6 +113,47 @@ def test_box_files_options_and_a_folder_that_grows(tmp_path, capfd):
     Image.fromarray(picture(6)).save(tmp_path / "frames" / "6.png")
     run("batch", tmp_path / "jobs.csv", "-o", tmp_path / "deep" / "out")
     assert capfd.readouterr().err.count("1 tracked, 0 done before") == 2
+
+
+def test_a_summary_row_for_each_video_and_target(tmp_path, capfd, monkeypatch):
+    def summary():
+        with Path("jobs-tracks/measurements/summary.csv").open(newline="") as file:
+            return list(csv.DictReader(file))
+
+    monkeypatch.chdir(tmp_path)
+    write_clip("a.mp4", 12)
+    write_clip("b.mp4", 12, draw=lambda index: picture(index) * (index < 8))
+    lines = ["video,id,box,scale,Capture rate,zones", 'b.mp4,x,80 56 32 32,0 0 50 0=1m,50,"p=0,0,99,99; q=99,0,99,99"']
+    Path("jobs.csv").write_text("\n".join([*lines, "a.mp4,x,80 56 32 32", "a.mp4,y,20 80 30 30"]))
+    for _ in "first", "resumed":
+        run("batch", "jobs.csv", "--scale=0,0,100,0=1m", "--workers=1")
+        assert "b.mp4: Check target 'x': it is doubtful on frames 8-11" in capfd.readouterr().err
+    rows = summary()
+    assert [(row["video"], row["id"]) for row in rows] == [("b.mp4", "x"), ("a.mp4", "x"), ("a.mp4", "y")]
+    alone = measure("jobs-tracks/a.csv", scale="0,0,100,0=1m").targets["distance (m)"][0]
+    assert float(rows[1]["distance (m)"]) == pytest.approx(alone, abs=1e-5)
+    assert float(rows[0]["p: time (s)"]) + float(rows[0]["q: time (s)"]) == pytest.approx(8 / 50)
+    assert float(rows[0]["coverage"]) == pytest.approx(8 / 12)
+
+    run("batch", "jobs.csv", "--scale=0,0,100,0=2m", "--workers=1")
+    assert "0 tracked, 2 done before" in capfd.readouterr().err
+    assert float(summary()[1]["distance (m)"]) == pytest.approx(2 * alone, abs=1e-5)
+    Path("jobs-tracks/measurements/summary.csv").write_text("mine")
+    with pytest.raises(InputError, match="exists; give --overwrite"):
+        run("batch", "jobs.csv", "--scale=0,0,100,0=2m")
+    with pytest.raises(InputError, match="unknown unit"):
+        run("batch", "jobs.csv", "--scale=0,0,100,0=2 ells")
+
+
+def test_images_without_times_fail_only_if_measuring_was_asked_for(tmp_path, capfd):
+    (tmp_path / "frames").mkdir()
+    for index in range(3):
+        Image.fromarray(picture(index)).save(tmp_path / "frames" / f"{index}.png")
+    (tmp_path / "jobs.csv").write_text("video,box\nframes,80 56 32 32\n")
+    run("batch", tmp_path / "jobs.csv")
+    assert "Not measured: the tracks have no times" in capfd.readouterr().err
+    with pytest.raises(FollowspotError, match="1 failed"):
+        run("batch", tmp_path / "jobs.csv", "--scale=0,0,100,0=1m")
 
 
 @pytest.mark.parametrize(("text", "message"), [("a,b\n", "no header line"), ("video,box\n", "lists no videos")])

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from followspot.errors import InputError
-from followspot.measuring.points import NumbersLike, as_numbers, spelled
-from followspot.measuring.smoothing import Values
+from followspot.measuring.points import NumbersLike, Values, as_numbers, spelled
 from followspot.numerals import as_number
 
 UNITS = "m", "cm", "mm", "um", "ft", "in"  # spreadsheets would garble a µ in a CSV's header

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from followspot.errors import InputError
-from followspot.measuring.smoothing import Values
+from followspot.measuring.points import Values
 from followspot.targets import Tracks
 from followspot.video import Video
 

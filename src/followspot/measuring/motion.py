@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from followspot.measuring.calibration import Calibration
 from followspot.measuring.clock import Clock
 from followspot.measuring.jumps import leaps_in
+from followspot.measuring.points import Flags, Values
 from followspot.measuring.settings import Settings
-from followspot.measuring.smoothing import Flags, Smoothed, Values, smooth
+from followspot.measuring.smoothing import Smoothed, smooth
 from followspot.targets import Track
 
 _REST_SIZES = 0.1  # a target at rest moves less of its size than this in a second,

@@ -6,7 +6,7 @@ import numpy as np
 
 from followspot.measuring.measurements import Measurements
 from followspot.measuring.motion import Motion
-from followspot.measuring.smoothing import Values
+from followspot.measuring.points import Values
 from followspot.measuring.totals import distances_between
 from followspot.measuring.wording import with_symbols
 

@@ -1,11 +1,16 @@
-"""Pixel coordinates as users give them."""
+"""Pixel coordinates, as users give them and as arrays."""
 
 import re
 from collections.abc import Iterable
 from typing import SupportsFloat
 
+import numpy as np
+from numpy.typing import NDArray
+
 from followspot.errors import InputError
 
+Values = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 NumbersLike = Iterable[SupportsFloat] | Iterable[Iterable[SupportsFloat]] | str
 _FURTHEST = 1e7  # pixels
 

@@ -15,7 +15,7 @@ from followspot.measuring import wording
 from followspot.measuring.measurements import Measurements
 from followspot.measuring.motion import Motion
 from followspot.measuring.plots import Plot, plots_of, thinned
-from followspot.measuring.smoothing import Values
+from followspot.measuring.points import Values
 from followspot.targets.curves import gaussian
 
 # Okabe and Ito's, which colour-blind readers can tell apart.

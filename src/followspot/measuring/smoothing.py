@@ -10,8 +10,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from whittaker_eilers import WhittakerSmoother
 
-Values = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+from followspot.measuring.points import Flags, Values
+
 _Points = NDArray[np.complex128]  # x + iy
 
 _REACHES = 1, 2, 4, 8, 16, 32, 64  # frames: one over the filter's cut-off, in radians a frame

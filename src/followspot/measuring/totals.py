@@ -6,7 +6,7 @@ import numpy as np
 
 from followspot.measuring.clock import Clock
 from followspot.measuring.motion import Motion
-from followspot.measuring.smoothing import Values
+from followspot.measuring.points import Values
 from followspot.targets import State
 
 

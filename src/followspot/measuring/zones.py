@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from followspot.errors import InputError
-from followspot.measuring.points import NumbersLike, as_numbers, spelled
-from followspot.measuring.smoothing import Flags, Values
+from followspot.measuring.points import Flags, NumbersLike, Values, as_numbers, spelled
 from followspot.targets import as_name
 
 _MOST_CORNERS = 100

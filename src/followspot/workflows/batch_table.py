@@ -1,15 +1,18 @@
 """Reading a table of videos and boxes into jobs."""
 
 import os
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 from followspot.boxes import as_box
 from followspot.errors import InputError, describe_error, naming
 from followspot.formats.sheets import Sheet
 from followspot.formats.tracks_csv import BOX_COLUMNS, WHOLE_FRAME, box_in, check_whole, name_in, state_in
+from followspot.measuring.settings import Settings
 from followspot.targets import Row, State, Target, Tracks, parse_absence, parse_moment, parse_range
 from followspot.targets.edits import NewAbsence, NewBox, free_names, merged
 from followspot.text import lines_of, read_bytes
@@ -22,8 +25,11 @@ _COLUMNS = {
     "box": "bbox",
     "boxes": "boxfile boxesfile",
     "output": "out",
-    **dict.fromkeys(["absent", "start", "end", "tracker", "fps"], ""),
+    **dict.fromkeys(["absent", "start", "end", "tracker", "fps", "scale", "origin", "point"], ""),
+    "zone": "zones",
+    "capture_rate": "capturerate",
 }
+SUMMARY = Path("measurements", "summary.csv")  # apart, so that every CSV in the output folder itself holds tracks
 _Lines = dict[int, dict[str, str]]  # cells by column, for each line's number
 
 
@@ -39,12 +45,19 @@ class BatchJob:
     frames: range
     tracker: str
     fps: float | None
+    measuring: Settings
 
 
-def read_jobs(table: Path, folder: Path, tracker: str) -> tuple[list[BatchJob], list[tuple[str, str]]]:
-    """The jobs, which write into `folder`, and the name and fault of each video whose lines make none."""
+def read_jobs(
+    table: Path, folder: Path, tracker: str, **measuring: Any
+) -> tuple[list[BatchJob], list[tuple[str, str]]]:
+    """The jobs, which write into `folder`, and the name and fault of each video whose lines make none.
+
+    The options for `measuring` hold where the table has none.
+    """
+    Settings().updated(**measuring)  # a mistake in these is named once, not for each video
     groups: dict[tuple[Path, str], _Lines] = defaultdict(dict)
-    jobs, faults, taken, inputs = [], [], set(), {table.resolve()}
+    jobs, faults, taken, inputs = [], [], {_folded(str((folder / SUMMARY).resolve()))}, {table.resolve()}
     with naming(f"cannot read {table}"):
         sheet = Sheet(
             lines_of(read_bytes(table)), _COLUMNS, _is_header, "the columns video, x, y, w and h (or box, or boxes)"
@@ -70,7 +83,7 @@ def read_jobs(table: Path, folder: Path, tracker: str) -> tuple[list[BatchJob], 
                 if _folded(str(path)) in taken:
                     raise InputError(f"another job writes {path.name} too; give it another name in an output column")
                 taken.add(_folded(str(path)))
-                jobs.append(_job(sheet, lines, table, path, tracker))
+                jobs.append(_job(sheet, lines, table, path, tracker, measuring))
             except (InputError, OSError) as error:
                 faults.append((lines[min(lines)]["video"], describe_error(error)))
         sheet.numbers.finish()
@@ -114,7 +127,7 @@ def _setting(lines: _Lines, column: str) -> str:
     return first
 
 
-def _job(sheet: Sheet, lines: _Lines, table: Path, output: Path, tracker: str) -> BatchJob:
+def _job(sheet: Sheet, lines: _Lines, table: Path, output: Path, tracker: str, measuring: dict[str, Any]) -> BatchJob:
     name, box_file, fps = lines[min(lines)]["video"], _setting(lines, "boxes"), _setting(lines, "fps")
     rate = sheet.numbers.read("fps", fps, min(lines)) if fps else None
     source = _located(name, table)
@@ -140,7 +153,21 @@ def _job(sheet: Sheet, lines: _Lines, table: Path, output: Path, tracker: str) -
     targets = merged(known, boxes, [*marked, *absences], "in an id column")
     frames = parse_range(_whole(_setting(lines, "start")), _whole(_setting(lines, "end")), clip)
     footage = list_images(clip.path) if clip.path.is_dir() else [*filter(Path.exists, [clip.path])]
-    return BatchJob(name, output, source, footage, targets, frames, tracker, clip.fps)
+    settings = _measuring(sheet, lines, clip.measuring.updated(**measuring))
+    return BatchJob(name, output, source, footage, targets, frames, tracker, clip.fps, settings)
+
+
+def _measuring(sheet: Sheet, lines: _Lines, settings: Settings) -> Settings:
+    """Each line may add zones, with semicolons between them."""
+    rate = _setting(lines, "capture_rate")
+    cells = (cells.get("zone", "") for cells in lines.values())
+    return settings.updated(
+        scale=_setting(lines, "scale") or None,
+        origin=_setting(lines, "origin") or None,
+        point=_setting(lines, "point") or None,
+        zones=[zone for cell in cells for zone in re.split(r"[;\n](?=[^;]*=)", cell.rstrip(";")) if zone.strip()],
+        capture_rate=sheet.numbers.read("capture rate", rate, min(lines)) if rate else None,
+    )
 
 
 def _whole(moment: str) -> str:

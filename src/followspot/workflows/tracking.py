@@ -9,6 +9,7 @@ from followspot.boxes import BoxLike, as_box, box_in_frame
 from followspot.errors import InputError
 from followspot.formats import read_tracks
 from followspot.formats.sources import read_project
+from followspot.measuring.settings import Settings
 from followspot.targets import END, Row, Target, as_frame
 from followspot.trackers.base import Tracker
 from followspot.video import Video, VideoLike, as_live, as_video, open_video
@@ -67,6 +68,7 @@ class Clip:
         self.path = project.video if project else Path(name)
         self.fps = project.fps if project and fps is None else fps
         self.tracker = project.tracker if project else "spot"
+        self.measuring = project.measuring if project else Settings()
         self.inputs = [Path(name), *filter(None, [box_file])]  # beside the video's own files
 
     @cached_property

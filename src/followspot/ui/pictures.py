@@ -13,12 +13,12 @@ from PIL import Image, ImageDraw
 from followspot.boxes import Box
 from followspot.crops import Picture, crop
 from followspot.errors import InputError
-from followspot.video import Frame, Frames, Video
+from followspot.video import Frame, Frames, Video, VideoFile
 
 _KEPT_PIXELS = 26 * 1920 * 1088
 _LEAST_KEPT, _MOST_KEPT = 4, 120
 _SEEK_COST = 20  # in frames
-_LEAD = 8  # a jump keeps this many earlier frames, most of which had to be decoded anyway
+_LEAD = 6  # a jump keeps this many earlier frames, most of which had to be decoded anyway
 _QUICK_PIXELS = 20 * 1920 * 1088  # what can be decoded without the hand on the timeline noticing
 _GLIMPSE_SIZE = 288, 162
 _BAND = 128  # rows
@@ -31,7 +31,7 @@ class FrameCache:
     """Keeps the frames around the last one asked for, so that a step either way needs no seek."""
 
     def __init__(self, video: Video, room: int | None = None) -> None:
-        self._video = video
+        self._video = video.for_tracking()
         self._room = room or min(max(_KEPT_PIXELS // (video.width * video.height), _LEAST_KEPT), _MOST_KEPT)
         self._kept: dict[int, Frame] = {}
         self._keeping = threading.Lock()
@@ -95,7 +95,10 @@ class FrameCache:
             if self._reader:
                 self._reader.close()
             # The first frame is shown before the file is indexed.
-            self._reader = self._video.frames(max(index - lead, self._video.key_before(index)) if index else 0)
+            start = max(index - lead, self._video.key_before(index)) if index else 0
+            # A file's decoder works ahead by itself, and any more would take the cores from the frame that is wanted.
+            is_file = isinstance(self._video, VideoFile)
+            self._reader = self._video.frames_on_demand(start) if is_file else self._video.frames(start)
         reader, self._reader = self._reader, None  # one that fails is not used again
         for frame in reader:
             if index - frame.index <= lead:

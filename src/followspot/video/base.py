@@ -81,7 +81,11 @@ class Video(ABC):
 
     def frames(self, start: int = 0, stop: int | None = None) -> Frames:
         """Frames `start` to `stop - 1`, decoded a little ahead on another thread."""
-        return read_ahead(self._timed(self._forwards(max(start, 0), stop)))
+        return read_ahead(self.frames_on_demand(start, stop))
+
+    def frames_on_demand(self, start: int = 0, stop: int | None = None) -> Frames:
+        """The same frames, each read only when it is asked for."""
+        return self._timed(self._forwards(max(start, 0), stop))
 
     def frames_backwards(self, start: int = 0, stop: int | None = None) -> Frames:
         """The same frames as `frames(start, stop)`, last first, in bounded memory."""

@@ -46,7 +46,7 @@ class FramesInMemory(Video):
 
     def frames(self, start: int = 0, stop: int | None = None) -> Frames:
         """Nothing is read ahead: the caller's iterable may reuse its buffer, or belong to its thread."""
-        return self._timed(self._forwards(start, stop))
+        return self.frames_on_demand(start, stop)
 
     def _forwards(self, start: int, stop: int | None) -> Frames:
         if self.rewinds:

@@ -42,7 +42,7 @@ class NewestFrames(Video):
 
     def frames(self, start: int = 0, stop: int | None = None) -> Frames:
         """Nothing is read ahead, since a frame that waits grows old."""
-        return self._timed(self._forwards(max(start, 0), stop))
+        return self.frames_on_demand(start, stop)
 
     def _forwards(self, start: int, stop: int | None) -> Frames:
         self.taken = self.dropped = 0
@@ -59,7 +59,7 @@ class NewestFrames(Video):
 
     def _arriving(self, start: int, stop: int | None) -> Frames:
         source, origin = self._source, None
-        with closing(source._timed(source._forwards(start, stop))) as frames:
+        with closing(source.frames_on_demand(start, stop)) as frames:
             for frame in frames:
                 if source.rewinds and frame.time is not None:
                     origin = time.monotonic() - frame.time if origin is None else origin

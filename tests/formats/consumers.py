@@ -38,9 +38,20 @@ read["datumaro"] = [
 coco = COCO(folder / "coco.json")
 names["pycocotools"] = [category["name"] for category in coco.loadCats(coco.getCatIds())]
 read["pycocotools"] = [
-    [coco.imgs[box["image_id"]]["frame_id"], box["instance_id"] - 1, *box["bbox"]]
+    [coco.imgs[box["image_id"]]["frame_index"], box["instance_id"] - 1, *box["bbox"]]
     for box in coco.loadAnns(coco.getAnnIds())
 ]
+
+read["areas"] = [
+    [int(each.annToMask(shape).sum()), shape["area"]]
+    for each in (coco, COCO(folder / "ovals.json"))
+    for shape in each.anns.values()
+]
+for name, kind in ("coco", "coco_instances"), ("yolo", "yolo"):
+    read[f"{name} dataset"] = [
+        [item.subset, int(item.id[-6:]), *item.media.data.shape[:2], len({each.label for each in item.annotations})]
+        for item in datumaro.Dataset.import_from(str(folder / f"{name}-dataset"), kind)
+    ]
 
 classes = (folder / "yolo" / "classes.txt").read_text(encoding="utf-8").splitlines()
 (folder / "data.yaml").write_text(json.dumps({"names": classes}))

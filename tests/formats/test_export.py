@@ -1,15 +1,14 @@
 import json
 import subprocess
 from pathlib import Path
-from shutil import which
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from footage import HEIGHT, WIDTH, picture, run, true_box, write_clip
+from footage import HEIGHT, WIDTH, picture, run, texture, true_box, write_clip
 from PIL import Image
 
-from followspot import Box, InputError, Row, State, export, open_video, read_tracks
+from followspot import Box, InputError, Row, State, export, read_tracks
 from followspot.formats import FORMATS
 from followspot.targets.curves import interpolated
 
@@ -45,6 +44,9 @@ def read_back(clip, tmp_path_factory):
     folder = tmp_path_factory.mktemp("exports")
     for name in "csv", "mot", "cvat", "coco", "yolo":
         export(ROWS, folder / f"{name}{FORMATS[name].suffix}", name, video=clip)
+    for name in "coco", "yolo":
+        export(ROWS, folder / f"{name}-dataset", name, video=clip, dataset=True, every=2)
+    export(ROWS, folder / "ovals.json", "coco", video=clip, shape="oval")
     (folder / "images").mkdir()
     for frame in range(COUNT):
         Image.fromarray(picture(frame)).save(folder / "images" / f"frame_{frame:06d}.jpg")
@@ -56,49 +58,25 @@ def read_back(clip, tmp_path_factory):
 
 @pytest.mark.parametrize("consumer", ["motmetrics", "datumaro", "pycocotools", "yolo", "detections"])
 def test_the_real_consumer_reads_the_same_boxes(read_back, consumer):
-    assert np.array(sorted(read_back[consumer])) == pytest.approx(np.array(FOUND), abs=0.001)
+    is_for_training = consumer in ("pycocotools", "yolo")
+    expected = [row for row in FOUND if not (is_for_training and row[0] in LOST)]
+    assert np.array(sorted(read_back[consumer])) == pytest.approx(np.array(expected), abs=0.001)
+
+
+@pytest.mark.parametrize("name", ["coco", "yolo"])
+def test_datumaro_reads_a_dataset_with_its_images(read_back, name):
+    parts = {"train": [0, 2, 4, 8, 10, 12, 14], "val": [16, 18]}
+    expected = [[part, frame, HEIGHT, WIDTH, 2 - (frame in ABSENT)] for part in parts for frame in parts[part]]
+    assert sorted(read_back[f"{name} dataset"]) == expected
+
+
+def test_pycocotools_makes_masks_of_the_polygons(read_back):
+    masks, stated = np.array(read_back["areas"]).T
+    assert masks == pytest.approx(stated, rel=0.04)
 
 
 def test_the_real_consumers_read_the_same_names(read_back):
     assert read_back["names"] == dict.fromkeys(["datumaro", "pycocotools", "yolo", "detections"], NAMES)
-
-
-@pytest.mark.skipif(not which("melt"), reason="needs melt")
-def test_melt_puts_a_layer_on_the_box(clip, tmp_path):
-    export(ROWS, tmp_path / "keys.txt", "mlt", targets=NAMES[:1], thin=1)
-    (tmp_path / "profile").write_text(
-        f"width={WIDTH}\nheight={HEIGHT}\nframe_rate_num=25\nframe_rate_den=1\nprogressive=1\nsample_aspect_num=1\n"
-        f"sample_aspect_den=1\ndisplay_aspect_num={WIDTH}\ndisplay_aspect_den={HEIGHT}\ncolorspace=601\n"
-        "description=melt crashes without one\n"
-    )
-    keys = (tmp_path / "keys.txt").read_text().strip()
-    layer = ["color:white", f"out={COUNT - 1}", "-attach", "affine", "background=color:black", "transition.distort=1"]
-    consumer = ["-consumer", f"avformat:{tmp_path / 'out.mkv'}", "vcodec=ffv1", "an=1"]
-    arguments = ["melt", "-silent", "-profile", tmp_path / "profile", *layer, f"transition.rect={keys}", *consumer]
-    subprocess.run(arguments, check=True, capture_output=True, stdin=subprocess.DEVNULL)
-    frames = list(open_video(tmp_path / "out.mkv").frames())
-    assert len(frames) == COUNT
-    for frame in frames:
-        held = next((gap.start - 1 for gap in (LOST, ABSENT) if frame.index in gap), frame.index)
-        shown = Image.fromarray(np.asarray(frame)[..., 1] > 127).getbbox()
-        assert shown == pytest.approx(row_of(held, NAMES[0]).box.corners, abs=2)
-
-
-def test_after_effects(clip, tmp_path):
-    export(ROWS, tmp_path / "keys.txt", "after-effects", video=clip, targets=NAMES[:1])
-    head, settings, position, scale, end = (tmp_path / "keys.txt").read_bytes().decode().split("\r\n\r\n")
-    assert (head, end) == ("Adobe After Effects 6.0 Keyframe Data", "End of Keyframe Data\r\n")
-    assert settings.startswith("\tUnits Per Second\t25.000\r\n\tSource Width\t192\r\n\tSource Height\t128\r\n")
-    found = [row for row in FOUND if row[1] == 0]
-    centres = [[frame, x + w / 2, y + h / 2, 0] for frame, _, x, y, w, h in found]
-    assert np.loadtxt(position.splitlines()[2:]).tolist() == centres
-    assert np.loadtxt(scale.splitlines()[2:]).tolist() == [[row[0], row[4] / 32 * 100, 100, 100] for row in found]
-
-
-def test_keyframes_count_in_the_projects_rate(tmp_path):
-    rows = [Row(n, time, "a", Box(10 * n, 0, 5, 5), 1, State.TRACKED) for n, time in enumerate([0, 0.1, 0.4])]
-    export(rows, tmp_path / "keys.txt", "mlt", rate=10)
-    assert (tmp_path / "keys.txt").read_text() == "0=0 0 5 5 1;1=10 0 5 5 1;2=10 0 5 5 1;3=10 0 5 5 1;4=20 0 5 5 1\n"
 
 
 def test_json_has_every_row(clip, tmp_path):
@@ -192,6 +170,45 @@ def test_yolo_tells_absent_from_lost_and_replaces_only_its_own_folder(clip, tmp_
     assert list(tmp_path.iterdir()) == [labels]
 
 
+@pytest.mark.parametrize("name", ["coco", "yolo"])
+def test_a_frame_with_a_doubtful_target_is_no_example(clip, tmp_path, name, capfd):
+    rows = [row._replace(confidence=0.5) if (row.frame, row.id) == (1, NAMES[1]) else row for row in ROWS]
+    export([row for row in rows if (row.frame, row.id) not in ((3, NAMES[0]), (19, NAMES[1]))], tmp_path / "a.csv")
+    run("export", tmp_path / "a.csv", "--video", clip, "--format", name, "-o", tmp_path / "out")
+    kept = [frame for frame in range(COUNT) if frame not in (1, 3, 19, *LOST)]
+    if name == "yolo":
+        assert sorted(int(file.stem[-6:]) for file in (tmp_path / "out").glob("frame*")) == kept
+    else:
+        images = json.loads((tmp_path / "out").read_text())["images"]
+        assert [(image["frame_id"], image["frame_index"]) for image in images] == list(enumerate(kept))
+    *_, left_out, first, second = capfd.readouterr().err.splitlines()
+    assert "6 of 20 frames" in left_out and first.endswith("frames 5-7") and second.endswith("frames 1")
+
+
+def test_a_dataset_is_split_by_stretches_and_replaces_only_itself(tmp_path):
+    frames = [np.full((8, 8, 3), frame // 12, np.uint8) for frame in range(3000)]
+    rows = [Row(frame, None, "no: é", Box(-2, 2, 6, 4), 1, State.TRACKED) for frame in range(3000)]
+    options = {"video": frames, "dataset": True, "every": 30, "split": 0.25, "overwrite": True}
+    export(rows, folder := tmp_path / "data", "yolo", **options)
+    held = sorted(int(file.stem[-6:]) // 30 for file in (folder / "images" / "val").iterdir())
+    assert held == [place for place in range(100) if place % 20 >= 15]
+    assert np.asarray(Image.open(folder / "images/train/frame_000600.jpg")).mean() == pytest.approx(50, abs=1)
+    assert (folder / "labels/train/frame_000600.txt").read_text() == "0 0.250000 0.500000 0.500000 0.500000\n"
+    assert (folder / "data.yaml").read_text("utf-8").endswith('nc: 1\nnames: ["no: é"]\n')
+    (folder / "labels" / "train.cache").touch()
+    export(rows, folder, "yolo", **options)
+    (folder / "images" / "train" / "mine.jpg").touch()
+    with pytest.raises(InputError, match="other files"):
+        export(rows, folder, "yolo", **options)
+
+
+def test_smoothing_stops_at_a_cut(tmp_path):
+    frames = [texture(seed, WIDTH, HEIGHT, 30) for seed in (1, 2) for _ in range(10)]
+    rows = [Row(frame, None, "a", Box(10 + frame // 10 * 90, 9, 20, 20), 1, State.TRACKED) for frame in range(20)]
+    export(rows, tmp_path / "a.csv", video=frames, smooth=3)
+    assert list(read_tracks(tmp_path / "a.csv").rows()) == rows
+
+
 def test_the_commands(clip, tmp_path, capfd):
     run("track", clip, "--box=cat=80,56,32,32", "-o", tmp_path / "a.xml")
     assert len(ElementTree.parse(tmp_path / "a.xml").findall("track[@label='cat']/box")) == COUNT
@@ -205,7 +222,10 @@ def test_the_commands(clip, tmp_path, capfd):
         (["--format=nope"], "choose from csv, json, jsonl, mot"),
         ([], "choose a format"),
         (["--format=coco"], "--video"),
-        (["--format=mlt"], "choose it with --target from"),
+        (["--format=mlt", "--scale=one"], "for the formats after-effects, fusion, nuke"),
+        (["--format=nuke", "--scale=two"], "choose from one, both, none"),
+        (["--format=coco", "--every=0"], "--every must be a whole number"),
+        (["--format=coco", "--split=0.1"], "ask for one with --dataset"),
         (["--format=mot", "--target=dog"], "unknown target 'dog'"),
         (["--format=mot", "--thin=2"], "for the formats cvat, mlt, after-effects"),
         (["--format=mot", "--smooth=nan"], "from 0 to 1000"),

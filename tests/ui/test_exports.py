@@ -1,5 +1,8 @@
 """Exports say what they hold, and know when the work has moved on."""
 
+from io import BytesIO
+from zipfile import ZipFile
+
 import numpy as np
 import pytest
 from footage import run, true_box, write_clip
@@ -34,7 +37,7 @@ def test_unfinished_work_is_never_exported_in_silence(state, clip, tmp_path):
 def test_each_export_is_what_the_command_writes(state, tmp_path, kind):
     do(state.project, "add", 5, true_box(5))
     do(state.project, "mark_absent", 1, 20, 24)
-    suffix, is_data = CATALOGUE[kind]["suffixes"][0], CATALOGUE[kind]["group"] == "data"
+    suffix, is_data = CATALOGUE[kind]["suffixes"][0], CATALOGUE[kind]["group"] != "picture"
     options = {"smooth": 2} if is_data else {"crop": {"aspect": "1:1"}, "blur": {"margin": 1}}.get(kind, {})
     ours, theirs = exported(state, kind, suffix, options), tmp_path / "command" / f"out{suffix}"
     finish(state.project)
@@ -48,6 +51,25 @@ def test_each_export_is_what_the_command_writes(state, tmp_path, kind):
         return {file.name: file.read_bytes() for file in path.iterdir()} if path.is_dir() else path.read_bytes()
 
     assert content(ours) == content(theirs) and content(ours)
+
+
+@pytest.mark.parametrize(
+    ("kind", "suffix", "options", "names"),
+    [
+        ("nuke", ".nk", {}, ["nuke-1.nk", "nuke-2.nk"]),
+        (
+            "coco",
+            ".json",
+            {"dataset": True, "every": 50},
+            ["annotations/instances_val.json", "images/val/frame_000050.jpg"],
+        ),
+    ],
+)
+def test_several_files_come_as_a_folder(state, kind, suffix, options, names):
+    for _ in range(2):
+        do(state.project, "add", 5, true_box(5))
+    folder = exported(state, kind, suffix, options)
+    assert {f"{folder.name}/{name}" for name in names} <= set(ZipFile(BytesIO(state.export.zipped())).namelist())
 
 
 def test_a_refused_export_names_no_flag(state):

@@ -39,11 +39,15 @@ Absences = Annotated[
     list[str] | None, option("[NAME=]FROM-[TO]", "Frames or times in which a target is not in view.", "--absent")
 ]
 TargetNames = Annotated[list[str] | None, option("NAME", "Only this target. May repeat.", "--target")]
+MaskModel = Annotated[
+    str | None, option("NAME", "outline: SAM 2.1 on Hugging Face, or its folder. [default: facebook/sam2.1-hiera-tiny]")
+]
 FormatName = Annotated[
     str | None,
     option(
         "NAME",
-        "csv, json, jsonl, mot, cvat, coco, yolo, mlt or after-effects. Most suffixes imply one.",
+        "csv, json, jsonl, mot, cvat, coco, yolo, mlt, shotcut, after-effects, fusion, nuke or blender. "
+        "Most suffixes imply one.",
         "--format",
         "-f",
     ),

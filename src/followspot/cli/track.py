@@ -74,5 +74,5 @@ def track(
         say(*getattr(stop, "__notes__", ()))
         raise
     if output is not None:
-        say(f"Wrote {output}: {summary.frames} frames")
+        say(f"Wrote {', '.join(map(str, summary.files or [output]))}: {summary.frames} frames")
     say(*describe_doubts(summary.doubtful))

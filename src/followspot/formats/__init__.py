@@ -3,7 +3,19 @@
 from pathlib import Path
 
 from followspot.errors import InputError, naming
-from followspot.formats import coco, cvat, keyframes, mot, tracks_csv, tracks_json, tracks_jsonl, yolo
+from followspot.formats import (
+    after_effects,
+    blender,
+    coco,
+    cvat,
+    mlt,
+    mot,
+    nodes,
+    tracks_csv,
+    tracks_json,
+    tracks_jsonl,
+    yolo,
+)
 from followspot.formats.archives import unzip
 from followspot.formats.base import BoxFile, Format
 from followspot.targets import Timed, Tracks
@@ -17,12 +29,17 @@ FORMATS: dict[str, Format] = {
     "cvat": cvat.FORMAT,
     "coco": coco.FORMAT,
     "yolo": yolo.FORMAT,
-    "mlt": keyframes.MLT,
-    "after-effects": keyframes.AFTER_EFFECTS,
+    "mlt": mlt.KEYS,
+    "shotcut": mlt.SHOTCUT,
+    "after-effects": after_effects.FORMAT,
+    "fusion": nodes.FUSION,
+    "nuke": nodes.NUKE,
+    "blender": blender.FORMAT,
 }
-FORMAT_OF_SUFFIX = {".csv": "csv", ".json": "json", ".jsonl": "jsonl", ".xml": "cvat"}
+_READ_BY_SUFFIX = {".csv": "csv", ".json": "json", ".jsonl": "jsonl", ".xml": "cvat"}
+FORMAT_OF_SUFFIX = _READ_BY_SUFFIX | {".mlt": "shotcut", ".setting": "fusion", ".nk": "nuke", ".py": "blender"}
 
-_READ_AS = FORMAT_OF_SUFFIX | dict.fromkeys([".tsv", ".txt", ".partial"], "csv")  # if no format recognises the file
+_READ_AS = _READ_BY_SUFFIX | dict.fromkeys([".tsv", ".txt", ".partial"], "csv")  # if no format recognises the file
 _START = 2**15  # bytes that a format is recognised by
 
 

@@ -4,23 +4,32 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 from followspot.errors import naming_when_full
 from followspot.outputs import replacing
 from followspot.targets import Row, Timed, Tracks
-from followspot.video import Video
+from followspot.video import Progress, Video
 
 
 @dataclass(frozen=True)
 class Export:
+    """The tracks, and the options of `export`."""
+
     tracks: Tracks
     video: Video | None  # set for every format that `needs_video`
-    thin: float | None
-    label: str | None
-    rate: float | None  # the one given, or else the video's
+    thin: float | None = None
+    label: str | None = None
+    rate: float | None = None  # the one given, or else the video's
+    scale: str = "one"
+    shape: str = "box"
+    model: str | None = None
+    every: int = 1
+    split: float = 0.2
+    progress: Progress | None = None
+    notes: list[str] = field(default_factory=list)  # what the writer has to tell the user
 
     @property
     def labels(self) -> dict[str, str]:
@@ -31,6 +40,12 @@ class Export:
     def classes(self) -> dict[str, int]:
         """Each class's number, from 0."""
         return {label: number for number, label in enumerate(dict.fromkeys(self.labels.values()))}
+
+    @property
+    def class_numbers(self) -> dict[str, int]:
+        """By target."""
+        classes = self.classes
+        return {name: classes[label] for name, label in self.labels.items()}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -56,9 +71,11 @@ class Format:
     open: Callable[[Path, bool, list[Path]], AbstractContextManager]  # from a path, `overwrite` and the inputs
     write: Callable[[Export, Any], None] | None = None  # into what `open` gives
     write_rows: Callable[[Iterable[Row], TextIO], None] | None = None
+    write_dataset: Callable[[Export, Path], None] | None = None  # with images, into a folder
     read: Callable[[BoxFile, Timed | None], Tracks] | None = None
     recognises: Callable[[str], object] = lambda start: False  # from the start of a file
     needs_video: bool = False
+    holds_one: bool = False  # target, so that several get a file each
     options: tuple[str, ...] = ()  # beside `smooth`, which all take
 
 
@@ -81,11 +98,3 @@ def standard_output() -> Iterator[TextIO]:
 def write_json(document: object, file: TextIO) -> None:
     """Any iterable becomes a list. The text is ASCII, and safe inside a web page."""
     print(json.dumps(document, default=list).replace("<", "\\u003c"), file=file)
-
-
-def image_names(video: Video) -> list[str]:
-    """For labels: a folder's own names, or those that CVAT gives to a video's frames."""
-    files = video.files
-    if video.path and video.path.is_dir() and len({file.stem for file in files} - {"classes"}) == video.count:
-        return [file.name for file in files]
-    return [f"frame_{frame:06d}.jpg" for frame in range(video.count)]

@@ -1,24 +1,49 @@
 """COCO video, with the spellings of both CocoVID and TAO."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 
-from followspot.formats.base import Export, Format, image_names, text_file, write_json
-from followspot.targets import Row, numbered, rounded_box
+from followspot.formats.base import Export, Format, text_file, write_json
+from followspot.formats.examples import OPTIONS, Example, Instance, clipped, examples
+from followspot.targets import numbered
+from followspot.targets.curves import Values
 
 
 def _write(export: Export, file: TextIO) -> None:
-    tracks, video, classes = export.tracks, export.video, export.classes
+    write_json(_document(export, list(examples(export))), file)
+
+
+def _write_dataset(export: Export, folder: Path) -> None:
+    video = export.video
     assert video
-    numbers, names = numbered(tracks.names), image_names(video)
+    parts: dict[str, list[Example]] = {}
+    for example in examples(export, folder):
+        in_view = list(filter(None, (clipped(instance, video) for instance in example.instances)))
+        parts.setdefault(example.part, []).append(example._replace(instances=in_view))
+    (folder / "annotations").mkdir()
+    for part, members in parts.items():
+        with (folder / "annotations" / f"instances_{part}.json").open("w", encoding="utf-8") as file:
+            write_json(_document(export, members), file)
+
+
+def _document(export: Export, members: Sequence[Example]) -> dict[str, object]:
+    video = export.video
+    assert video
+    numbers = numbered(export.tracks.names)
     size = {"width": video.width, "height": video.height}
-    category = {name: classes[label] + 1 for name, label in export.labels.items()}
+    category = {name: number + 1 for name, number in export.class_numbers.items()}
     clip = {"id": 1, "name": Path(video.name).name, "fps": video.fps, **size}
 
-    def annotation(serial: int, row: Row) -> dict[str, object]:
-        box = rounded_box(row)
+    def image(place: int, example: Example) -> dict[str, object]:
+        """CocoVID's readers take `frame_id` for a place in the list of images."""
+        frames = {"frame_id": place, "frame_index": example.frame}
+        return {"id": example.frame + 1, "video_id": 1, "file_name": example.file_name, **size, **frames}
+
+    def annotation(serial: int, instance: Instance) -> dict[str, object]:
+        row, box, polygons = instance
         return {
             "id": serial,
             "image_id": row.frame + 1,
@@ -27,24 +52,27 @@ def _write(export: Export, file: TextIO) -> None:
             "instance_id": numbers[row.id],
             "track_id": numbers[row.id],
             "bbox": box,
-            "area": round(box.w * box.h, 2),
+            "segmentation": [polygon.ravel().tolist() for polygon in polygons],
+            "area": round(box.w * box.h if export.shape == "box" else sum(map(_area, polygons)), 2),
             "iscrowd": 0,
             "score": round(row.confidence, 3),
         }
 
-    document = {
+    instances = (instance for example in members for instance in example.instances)
+    return {
         "info": {"description": "followspot tracks"},
         "licenses": [],
         "videos": [{**clip, "neg_category_ids": [], "not_exhaustive_category_ids": []}],
-        "categories": [{"id": number + 1, "name": label} for label, number in classes.items()],
+        "categories": [{"id": number + 1, "name": label} for label, number in export.classes.items()],
         "tracks": [{"id": numbers[key], "name": key, "category_id": category[key], "video_id": 1} for key in numbers],
-        "images": (
-            {"id": frame + 1, "video_id": 1, "file_name": names[frame], **size, "frame_id": frame, "frame_index": frame}
-            for frame in np.unique(np.concatenate([track.frames for track in tracks.tracks])).tolist()
-        ),
-        "annotations": (annotation(*each) for each in enumerate(tracks.found().rows(), 1)),
+        "images": (image(*each) for each in enumerate(members)),
+        "annotations": (annotation(*each) for each in enumerate(instances, 1)),
     }
-    write_json(document, file)
 
 
-FORMAT = Format(".json", text_file, _write, needs_video=True, options=("label",))
+def _area(polygon: Values) -> float:
+    x, y = polygon.T
+    return abs(float(x @ np.roll(y, 1) - y @ np.roll(x, 1))) / 2
+
+
+FORMAT = Format(".json", text_file, _write, write_dataset=_write_dataset, needs_video=True, options=OPTIONS)

@@ -1,16 +1,36 @@
-"""Keyframes for editors: MLT (Kdenlive, Shotcut) and After Effects."""
+"""What the formats for editing programs share: a target's keys, counted in the editor's frames."""
 
-from typing import TextIO
+from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 
-from followspot.errors import InputError
-from followspot.formats.base import Export, Format, text_file
+from followspot.formats.base import Export
 from followspot.targets import Track
-from followspot.targets.curves import thinned
+from followspot.targets.curves import Values, thinned
+from followspot.video import Video, VideoFile
+
+SCALES = ("one", "both", "none")
+_TIME_BASE = 1000  # a "rate" from here up is only the unit of the timestamps
 
 
-def _segments(export: Export) -> list[Track]:
+def editing_rate(video: Video) -> float | None:
+    """Where the rate varies, MLT and Blender count in the one that FFmpeg guesses, which is not the average."""
+    if video.given_fps or not isinstance(video, VideoFile) or not video.has_timestamps:
+        return video.fps
+    container, stream = video.open_container()
+    with container:
+        guess = stream.guessed_rate
+    return float(guess) if guess and 1 <= guess < _TIME_BASE else video.fps
+
+
+def as_ratio(rate: float) -> Fraction:
+    """29.97 stands for 30000/1001."""
+    ntsc = Fraction(round(rate * 1.001) * 1000, 1001)
+    return ntsc if abs(ntsc - rate) < 1e-4 * rate else Fraction(rate).limit_denominator(10**5)
+
+
+def segments_of(export: Export) -> list[Track]:
     """Editors count frames at one steady rate, so each of their frames gets the box on show at that time."""
     track = export.tracks.single("a keyframe format")
     if export.video and export.video.times[0] is not None:
@@ -26,47 +46,19 @@ def _segments(export: Export) -> list[Track]:
     return track.take(np.unique(track.frames, return_index=True)[1]).segments()
 
 
-def _write_mlt(export: Export, file: TextIO) -> None:
-    """Whole pixels, since MLT reads decimals by the locale. A key before a loss holds its box."""
-    keys = []
-    for segment in (segments := _segments(export)):
-        kept = thinned(segment, export.thin, decimals=0)
-        for frame, (x, y, w, h) in zip(kept.frames, np.rint(kept.boxes).astype(int), strict=True):
-            holds = frame == kept.frames[-1] and segment is not segments[-1]
-            keys.append(f"{frame}{'|' if holds else ''}={x} {y} {max(w, 1)} {max(h, 1)} 1")
-    file.write(";".join(keys) + "\n")
-
-
-def _write_after_effects(export: Export, file: TextIO) -> None:
-    """Position is the box's centre, and scale its size in percent of the first box."""
-    video, rate, segments = export.video, export.rate, _segments(export)
-    assert video
-    if rate is None:
-        raise InputError("After Effects needs a frame rate; give one with `rate`")
-    keys = Track.joined(segments[0].target, [thinned(segment, export.thin) for segment in segments])
-    frames, corners, sizes = keys.frames, keys.boxes[:, :2].round(2), keys.boxes[:, 2:].round(2)
-    aspect = f"{float(video.pixel_aspect):.6g}"
-    lines = [
-        "Adobe After Effects 6.0 Keyframe Data",
-        "",
-        f"\tUnits Per Second\t{rate:.3f}",
-        f"\tSource Width\t{video.width}",
-        f"\tSource Height\t{video.height}",
-        f"\tSource Pixel Aspect Ratio\t{aspect}",
-        f"\tComp Pixel Aspect Ratio\t{aspect}",
-        "",
-        "Position",
-        "\tFrame\tX pixels\tY pixels\tZ pixels",
-        *(f"\t{frame}\t{x:.3f}\t{y:.3f}\t0" for frame, (x, y) in zip(frames, corners + sizes / 2, strict=True)),
-        "",
-        "Scale",
-        "\tFrame\tX percent\tY percent\tZ percent",
-        *(f"\t{frame}\t{x:.3f}\t{y:.3f}\t100" for frame, (x, y) in zip(frames, 100 * sizes / sizes[0], strict=True)),
-        "",
-        "End of Keyframe Data",
+def keys_of(export: Export, *, holding: bool = False) -> Track:
+    """For straight lines between keys. With `holding`, a further key keeps the box in place through each loss."""
+    parts = [thinned(segment, export.thin) for segment in segments_of(export)]
+    holds = [
+        before.take(slice(-1, None)).with_columns(frame=after.frames[0] - 1)
+        for before, after in pairwise(parts if holding else [])
     ]
-    file.writelines(line + "\r\n" for line in lines)
+    keys = Track.joined(parts[0].target, parts + holds)
+    return keys.take(np.argsort(keys.frames))
 
 
-MLT = Format(".txt", text_file, _write_mlt, options=("thin", "rate"))
-AFTER_EFFECTS = Format(".txt", text_file, _write_after_effects, needs_video=True, options=("thin", "rate"))
+def scales_of(keys: Track, scale: str) -> Values:
+    """Across and down, as shares of the first box. One scale for both follows the area, so nothing is stretched."""
+    sizes = keys.boxes[:, 2:].round(2).clip(0.01)
+    shares = sizes / sizes[0]
+    return shares if scale == "both" else np.sqrt(shares * shares[:, ::-1])

@@ -1,75 +1,61 @@
-"""YOLO labels: a folder with a file for each frame."""
+"""YOLO labels: a folder with a file for each frame, or a whole dataset."""
 
+import json
 import re
-import shutil
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from itertools import groupby
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from followspot.errors import InputError, naming_when_full
-from followspot.formats.base import Export, Format, image_names
-from followspot.outputs import copy_permissions
-from followspot.targets import State
+from followspot.formats.base import Export, Format
+from followspot.formats.examples import OPTIONS, Example, clipped, examples
+from followspot.formats.folders import replacing_folder
+from followspot.targets.curves import Values
 
 _CLASS_LIST = "classes.txt"
 
 
 def _write(export: Export, folder: Path) -> None:
-    """An empty file says that nothing is in view, so a frame whose targets are merely lost gets none."""
-    tracks, video, classes, labels = export.tracks, export.video, export.classes, export.labels
+    (folder / _CLASS_LIST).write_text("".join(f"{label}\n" for label in export.classes), encoding="utf-8")
+    numbers = export.class_numbers
+    for example in examples(export):
+        _write_labels(export, example, numbers, folder)
+
+
+def _write_dataset(export: Export, folder: Path) -> None:
+    """With no `path`, Ultralytics looks for the images beside data.yaml, so the folder can be moved."""
+    numbers = export.class_numbers
+    for example in examples(export, folder):
+        (labels := folder / "labels" / example.part).mkdir(parents=True, exist_ok=True)
+        _write_labels(export, example, numbers, labels)
+    names = json.dumps(list(export.classes), ensure_ascii=False)  # which is YAML too
+    text = f"train: images/train\nval: images/val\nnc: {len(export.classes)}\nnames: {names}\n"
+    (folder / "data.yaml").write_text(text, encoding="utf-8")
+
+
+def _write_labels(export: Export, example: Example, numbers: dict[str, int], folder: Path) -> None:
+    """An empty file says that nothing is in view."""
+    video, lines = export.video, []
     assert video
-    names = image_names(video)
-    (folder / _CLASS_LIST).write_text("".join(f"{label}\n" for label in classes), encoding="utf-8")
-    for frame, group in groupby(tracks.rows(), key=lambda row: row.frame):
-        rows, lines = list(group), []
-        for row in rows:
-            if row.box and row.state is not State.LOST:
-                left, top, right, bottom = np.clip(np.divide(row.box.corners, (video.width, video.height) * 2), 0, 1)
-                if left < right and top < bottom:
-                    box = (left + right) / 2, (top + bottom) / 2, right - left, bottom - top
-                    lines.append(f"{classes[labels[row.id]]} {' '.join(f'{value:.6f}' for value in box)}\n")
-        if lines or all(row.state is State.ABSENT for row in rows):
-            (folder / f"{Path(names[frame]).stem}.txt").write_text("".join(lines), encoding="utf-8")
+    for row, box, polygons in filter(None, (clipped(instance, video) for instance in example.instances)):
+        points = np.array([box.centre, box[2:]]) if export.shape == "box" else _joined(polygons)
+        shares = (points / (video.width, video.height)).ravel().tolist()
+        lines.append(f"{numbers[row.id]} {' '.join(f'{value:.6f}' for value in shares)}\n")
+    (folder / f"{Path(example.file_name).stem}.txt").write_text("".join(lines), encoding="utf-8")
 
 
-@contextmanager
-def _replacing_labels(folder: Path, overwrite: bool, inputs: Iterable[Path]) -> Iterator[Path]:
-    """As `outputs.replacing`, for a folder. It replaces only one that holds YOLO labels and nothing else."""
-    old = list(folder.iterdir()) if folder.is_dir() else []
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"cannot write {folder}: YOLO labels go into a folder, and this is a file")
-    if old and not (folder / _CLASS_LIST in old and all(map(_is_label_file, old))):
-        raise InputError(f"cannot write {folder}: it holds other files than YOLO labels; choose a new folder")
-    for source in inputs:
-        if old and source.resolve().parent == folder.resolve():
-            raise InputError(f"cannot write {folder}: it would replace the input {source}")
-    if old and not overwrite:
-        raise InputError(f"{folder} exists; give `overwrite` to replace it")
-    target = folder.resolve()
-    try:
-        scratch = Path(tempfile.mkdtemp(".partial", f"{target.name}.", target.parent))
-    except OSError as error:
-        raise InputError(f"cannot write {folder}: {error.strerror}") from None
-    try:
-        (new := scratch / "new").mkdir()
-        with naming_when_full(folder):
-            yield new
-        if target.exists():
-            if not old and any(target.iterdir()):
-                raise InputError(f"another program has written {folder} meanwhile; choose a new folder")
-            for file in new.iterdir() if old else ():
-                copy_permissions(target / (file.name if (target / file.name).exists() else _CLASS_LIST), file)
-            copy_permissions(target, new)
-            target.rename(scratch / "old")
-        new.rename(target)
-    finally:
-        if not target.exists() and (scratch / "old").exists():
-            (scratch / "old").rename(target)
-        shutil.rmtree(scratch)
+def _joined(polygons: list[Values]) -> Values:
+    """YOLO has one polygon for an object, so its parts are linked there and back where they are nearest."""
+    whole, *rest = polygons
+    for part in rest:
+        distances = np.linalg.norm(whole[:, None] - part, axis=2)
+        here, there = np.unravel_index(distances.argmin(), distances.shape)
+        whole = np.vstack([whole[: here + 1], part[there:], part[: there + 1], whole[here:]])
+    return whole
+
+
+def _holds_only_labels(folder: Path) -> bool:
+    return (folder / _CLASS_LIST).exists() and all(map(_is_label_file, folder.iterdir()))
 
 
 def _is_label_file(file: Path) -> bool:
@@ -78,4 +64,5 @@ def _is_label_file(file: Path) -> bool:
     return file.name == _CLASS_LIST or re.fullmatch(rb"[\d.\s]*", file.read_bytes()) is not None
 
 
-FORMAT = Format("", _replacing_labels, _write, needs_video=True, options=("label",))
+_open = partial(replacing_folder, holds="YOLO labels", is_ours=_holds_only_labels)
+FORMAT = Format("", _open, _write, write_dataset=_write_dataset, needs_video=True, options=OPTIONS)

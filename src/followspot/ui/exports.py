@@ -1,7 +1,6 @@
 """An export or a render, written in the background by the functions that the commands use."""
 
 import io
-import re
 import secrets
 import threading
 import zipfile
@@ -18,7 +17,8 @@ from followspot.effects.blur import describe_hiding
 from followspot.effects.paths import PICTURE_FORMATS
 from followspot.errors import InputError, choose, describe_and_log
 from followspot.formats import FORMATS
-from followspot.formats.exporting import export
+from followspot.formats.base import Export
+from followspot.formats.exporting import export, name_for_file
 from followspot.targets import Tracks, describe_spans
 from followspot.ui.open_project import OpenProject
 from followspot.ui.places import free_path
@@ -26,8 +26,13 @@ from followspot.ui.scratch import scratch_folder, without_scratch
 from followspot.ui.setups import Setup
 from followspot.video import CONTAINERS, DamagedVideoError
 
+_FORMAT_DEFAULTS = {"scale": Export.scale, "shape": Export.shape, "dataset": False}
 CATALOGUE: dict[str, dict[str, Any]] = {
-    name: {"group": "data", "suffixes": [kind.suffix], "options": dict.fromkeys(["smooth", *kind.options])}
+    name: {
+        "group": "editor" if kind.holds_one else "data",
+        "suffixes": [kind.suffix],
+        "options": {option: _FORMAT_DEFAULTS.get(option) for option in ("smooth", *kind.options)},
+    }
     for name, kind in FORMATS.items()
 } | {
     name: {
@@ -67,6 +72,11 @@ class Order(msgspec.Struct):
 
     def keys_in(self, setup: Setup) -> list[int]:
         return [key for key in setup.targets if key not in self.without and self.only in (None, key)]
+
+
+def _labelled(setup: Setup, doubts: Doubts) -> Doubts:
+    labels = {target.name: f"“{setup.label(key)}”" for key, target in setup.targets.items()}
+    return {labels[name]: spans for name, spans in doubts.items()}
 
 
 class _CancelledError(Exception):
@@ -125,8 +135,8 @@ class BackgroundExport:
         """A folder, which a browser can't download as it is."""
         assert self.path
         with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-            for file in sorted(self.path.iterdir()):
-                archive.write(file, f"{self.path.name}/{file.name}")
+            for file in sorted(filter(Path.is_file, self.path.rglob("*"))):
+                archive.write(file, file.relative_to(self.path.parent))
         return buffer.getvalue()
 
     def _labels_but(self, keys: list[int]) -> list[str]:
@@ -183,15 +193,19 @@ class BackgroundExport:
     def _write(self, setup: Setup, tracks: Tracks) -> None:
         project, order = self.project, self._order
         folder, stem = project.file.path.parent, self._stem(setup)
+        is_one_each = CATALOGUE[order.kind]["group"] == "editor" and len(tracks.tracks) > 1
+        suffix = "" if is_one_each or order.options.get("dataset") else order.suffix  # a folder has none
         with scratch_folder(folder) as scratch:
-            path, damage = scratch / f"{stem}{order.suffix}", None
+            path, damage = scratch / f"{stem}{suffix}", None
             extras = {name: scratch / f"{stem}{end}" for name, end in _EXTRAS.items() if order.options.get(name)}
             options: dict[str, Any] = order.options | {
                 name: extras.get(name) for name in _EXTRAS if name in order.options
             }
             try:
                 if order.kind in FORMATS:
-                    export(tracks, path, order.kind, video=project.video, **options)
+                    if is_one_each:
+                        path.mkdir()
+                    self._export(setup, tracks, path / f"{order.kind}{order.suffix}" if is_one_each else path)
                 else:
                     with project.tracking.making_room(), project.frames.making_room():
                         warn = partial(self._warn_of_doubts, setup)
@@ -200,20 +214,25 @@ class BackgroundExport:
                 if not path.exists():
                     raise
                 damage = error  # the frames up to there are kept
-            self.path = path.rename(free_path(folder, stem, order.suffix))
+            self.path = path.rename(free_path(folder, stem, suffix))
             for name, file in extras.items():
                 self.extras[name] = file.rename(free_path(folder, self.path.stem, _EXTRAS[name]))
         if damage:
             self.notes.append(str(damage).replace(str(path), "the export"))
 
+    def _export(self, setup: Setup, tracks: Tracks, path: Path) -> None:
+        order, video = self._order, self.project.video
+        _, doubts, notes = export(tracks, path, order.kind, video=video, progress=self._note, **order.options)
+        self.notes += notes
+        for label, spans in _labelled(setup, doubts).items():
+            self.notes.append(f"{label} is doubtful on frames {describe_spans(spans, 8)}")
+
     def _warn_of_doubts(self, setup: Setup, doubts: Doubts, whole: list[range]) -> None:
-        labels = {target.name: f"“{setup.label(key)}”" for key, target in setup.targets.items()}
-        labelled = {labels[name]: spans for name, spans in doubts.items()}
-        self.notes += describe_hiding(labelled, whole, self._order.options.get("when_lost"))
+        self.notes += describe_hiding(_labelled(setup, doubts), whole, self._order.options.get("when_lost"))
 
     def _stem(self, setup: Setup) -> str:
         """Such as `clip-cat+dog-blur`."""
-        names = [re.sub(r"\W+", "-", setup.label(key))[:30].strip("-") for key in self._order.keys_in(setup)]
+        names = [name_for_file(setup.label(key)) for key in self._order.keys_in(setup)]
         held = "+".join(filter(None, names)) if len(names) <= _MOST_NAMED else f"{len(names)}-targets"
         kind = "" if self._order.suffix == f".{self._order.kind}" else self._order.kind
         stem = "-".join(filter(None, [Path(self.project.video.name).stem, held, kind]))

@@ -19,6 +19,7 @@ from followspot.workflows.live import Recording
 class RunSummary:
     frames: int = 0
     doubtful: dict[str, list[range]] = field(default_factory=dict)  # by target
+    files: list[Path] = field(default_factory=list)  # if not just the output: some formats have one for each target
 
     def counting(self, rows: Iterable[Row]) -> Iterator[Row]:
         """Passes on rows in frame order. A doubtful stretch runs on across frames that were dropped."""
@@ -52,12 +53,13 @@ def save_run(
     if (write_rows := choose("format", format, FORMATS).write_rows) is None:
         if not run.video.rewinds:
             recording = Recording(run.video, rows)
-            export(recording.rows(), output, format, video=recording, overwrite=overwrite, inputs=inputs)
+            written = export(recording.rows(), output, format, video=recording, overwrite=overwrite, inputs=inputs)
+            summary.files = written.files
             if recording.damage:
                 raise _kept(recording.damage, summary, output)
             return summary
         try:
-            export(rows, output, format, video=run.video, overwrite=overwrite, inputs=inputs)
+            summary.files = export(rows, output, format, video=run.video, overwrite=overwrite, inputs=inputs).files
         except DamagedVideoError as error:
             raise DamagedVideoError(f"{error}; to keep the rows up to there, stop there or write a CSV") from None
         return summary

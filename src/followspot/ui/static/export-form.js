@@ -37,7 +37,7 @@ export function showExport() {
 function order() {
   const { kind, values, without, asIs } = choices;
   const { suffixes, options } = page.about.exports[kind];
-  const typed = Object.entries(options).map(([name, usual]) => [name, values[name] ?? usual]);
+  const typed = applying(options).map(([name, usual]) => [name, values[name] ?? usual]);
   const { takesOne } = kindOf(kind);
   return {
     kind,
@@ -47,6 +47,12 @@ function order() {
     only: takesOne ? onlyTarget() : null,
     as_is: asIs,
   };
+}
+
+/** Some options mean something only beside a value of another. */
+function applying(options) {
+  const isMet = ([other, wanted]) => (choices.values[other] ?? options[other]) === wanted;
+  return Object.entries(options).filter(([name]) => Object.entries(optionOf(name).needs ?? {}).every(isMet));
 }
 
 /** The selected one, unless the user has chosen another here since selecting it. */
@@ -110,6 +116,8 @@ function tickFor({ id, label, colour }, only) {
 
 function update() {
   if (!page.clip) return;
+  const shown = ["suffix", ...applying(page.about.exports[choices.kind].options).map(([name]) => name)];
+  for (const field of $("export-options").children) field.hidden = !shown.includes(field.lastChild.name);
   const isFinished = page.targets.every((target) => target.finished);
   choices.asIs &&= !isFinished;
   $("as-is").hidden = isFinished;

@@ -1,0 +1,85 @@
+"""A target's own outline, which SAM 2.1 finds in a crop around its box."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from followspot.boxes import Box, iou
+from followspot.crops import crop
+from followspot.cuts import CutDetector
+from followspot.errors import require_extra
+from followspot.targets.curves import Values
+from followspot.video import Frame
+
+SHAPES = ("box", "oval", "outline")
+MODEL = "facebook/sam2.1-hiera-tiny"
+_SIDE = 224  # the model's windows tile this exactly
+_CONTEXT = 1.3  # the crop's sides over the box's
+_LOYALTY = 1.5  # logits by which a place leans to what it was on the last frame
+_SPECK = 0.02  # of the largest part; smaller ones get no polygon
+Logits = NDArray[np.float32]
+
+
+class Outline(NamedTuple):
+    """Square grids that are stretched over `region`, above 0 on the object."""
+
+    region: Box
+    logits: Logits
+    widest: Logits  # with all that any reading of the box takes for the object
+    size: tuple[int, int]  # of the frame
+
+    def polygons(self) -> list[Values]:
+        """Around each part, within the frame. Holes are filled."""
+        from contourpy import contour_generator
+
+        grid = np.pad(self.logits, 1, constant_values=-10)
+        parts = zip(*contour_generator(z=grid, fill_type="OuterOffset").filled(0, np.inf), strict=True)
+        rings = [points[: offsets[1] - 1] for points, offsets in parts]
+        extents = [np.prod(np.ptp(ring, axis=0)) for ring in rings]
+        scale = np.divide(self.region[2:], len(self.logits))
+        return [
+            ((ring - 0.5) * scale + self.region[:2]).clip(0, self.size).round(2)
+            for ring, extent in zip(rings, extents, strict=True)
+            if extent > _SPECK * max(extents) and len(ring) > 2
+        ]
+
+
+class Outliner:
+    """Give it frames in order. Where they follow each other in one shot, each outline steadies the next."""
+
+    def __init__(self, model: str | None = None) -> None:
+        require_extra("masks", "torch", "transformers", "contourpy")
+        from followspot.networks.pretrained import best_device
+        from followspot.networks.sam import Sam
+
+        self._sam = Sam(str(model or MODEL), best_device(), _SIDE)
+        self._cuts, self._frame = CutDetector(), -2
+        self._last: dict[str, Logits] = {}
+        self._current: dict[str, Logits] = {}
+
+    def outline(self, name: str, frame: Frame, box: Box) -> Outline:
+        if frame.index != self._frame:
+            follows = not self._cuts.is_cut(frame) and frame.index == self._frame + 1
+            self._last, self._current, self._frame = self._current if follows else {}, {}, frame.index
+        # Halfway to a square: a thin thing gets more pixels, and is still recognised.
+        region = Box.around(*box.centre, *(_CONTEXT * np.sqrt(np.multiply(box[2:], max(box[2:])))).tolist())
+        prompt = np.array(Box.around(0.5, 0.5, box.w / region.w, box.h / region.h))
+        found = self._sam.outline(crop(frame, region, _SIDE, _SIDE), prompt[None])
+        readings, last = found.logits[0].cpu().numpy(), self._last.get(name)
+        scores = found.quality[0].cpu().numpy() + iou([bounds_of(reading) for reading in readings], prompt)
+        if last is not None:
+            now, before = readings > 0, last > 0
+            scores += (now & before).sum((1, 2)) / (now | before).sum((1, 2)).clip(1)
+        logits = readings[scores.argmax()]
+        if last is not None:
+            logits = logits + last.clip(-_LOYALTY, _LOYALTY)
+        self._current[name] = logits
+        return Outline(region, logits, np.maximum(logits, readings.max(0)), (frame.shape[1], frame.shape[0]))
+
+
+def bounds_of(logits: Logits) -> Values:
+    """The box around the object, in shares of the grid."""
+    left, top, right, bottom = Image.fromarray(logits > 0).getbbox() or (0, 0, 0, 0)
+    return np.array([left, top, right - left, bottom - top]) / len(logits)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -13,7 +14,9 @@ from followspot.levels import Levels, is_deep
 
 Pixels = NDArray[np.uint8]
 OUTSIDE = 114  # the grey that stands for whatever lies beyond the picture
-_CHANNELS, _BOTH_TAPS = np.arange(3), np.array([[0], [1]])
+_BOTH_ROWS = np.array([[0], [1]])
+_WEIGHTS = np.array([range(256, 0, -1), range(256)], np.uint16)  # of two pixels, by the place between them
+_HALF, _BYTE = np.array(128, np.uint16), np.array(8, np.uint16)  # NumPy would convert plain numbers on each call
 
 
 class Picture(Protocol):
@@ -76,13 +79,16 @@ def crop(picture: Picture, region: Sequence[float], width: int, height: int, out
     if rows is None or columns is None:
         return np.full((height, width, 3), outside, np.uint8)
     source = _as_rgb(picture[rows.source, columns.source])
-    lines = source[np.minimum(rows.before + _BOTH_TAPS, len(source) - 1)]
-    lines = lines.reshape(2, len(rows.before), -1).astype(np.uint16)
-    blended = _blend(lines[0], lines[1], rows.weight[:, None])
-    # Only a tap with no weight can lie past the last column, so clipping does no harm.
-    samples = (3 * columns.before[:, None] + _CHANNELS).ravel()
-    left, right = blended.take(samples, 1, mode="clip"), blended.take(samples + 3, 1, mode="clip")
-    inside = _blend(left, right, columns.weight.repeat(3)).astype(np.uint8).reshape(len(left), -1, 3)
+    # Only a tap with no weight can lie past the last row or column, so clipping does no harm.
+    lines = source.take(rows.before + _BOTH_ROWS, 0, mode="clip").reshape(2, len(rows.before), -1).astype(np.uint16)
+    lines *= rows.weights[..., None]
+    blended = _rounded_sum(lines[0], lines[1])
+    samples = (3 * columns.before).repeat(3) + _samples_of_pixels(len(columns.before))
+    left, right = blended.take(samples[0], 1, mode="clip"), blended.take(samples[1], 1, mode="clip")
+    weights = columns.weights.repeat(3, 1)
+    left *= weights[0]
+    right *= weights[1]
+    inside = _rounded_sum(left, right).astype(np.uint8).reshape(len(left), -1, 3)
     if inside.shape[:2] == (height, width):
         return inside
     patch = np.full((height, width, 3), outside, np.uint8)
@@ -96,7 +102,7 @@ class _Taps(NamedTuple):
     source: slice
     target: slice
     before: NDArray[np.intp]  # the first pixel, within `source`
-    weight: NDArray[np.uint16]  # of the second pixel, out of 256
+    weights: NDArray[np.uint16]  # of both pixels, out of 256
 
     @classmethod
     def along(cls, start: float, length: float, outputs: int, limit: int) -> "_Taps | None":
@@ -112,17 +118,20 @@ class _Taps(NamedTuple):
         stride, offset = 256 * scale / step, 256 * (begin - low) + 0.5
         position = np.arange(offset, offset + stride * (stop - first - 0.5), stride).astype(np.intp)
         if begin < 0 or end > last:
-            position = position.clip(0, 256 * (high - low))
+            position = np.minimum(np.maximum(position, 0), 256 * (high - low))
         source = slice(low * step, high * step + 1, step)
-        return cls(source, slice(first, stop), position >> 8, (position & 255).astype(np.uint16))
+        return cls(source, slice(first, stop), position >> 8, _WEIGHTS.take(position & 255, 1))
 
 
-def _blend(first: NDArray[np.uint16], second: NDArray[np.uint16], weight: NDArray[np.uint16]) -> NDArray[np.uint16]:
-    """Works in place. The difference may wrap around, as the sum then wraps back."""
-    second -= first
-    second *= weight
-    second += 128
-    first *= 256
+@lru_cache(maxsize=256)
+def _samples_of_pixels(count: int) -> NDArray[np.intp]:
+    """From a pixel's first byte to each of its channels, and to its right neighbour's, for `count` pixels."""
+    return np.tile(np.arange(6).reshape(2, 3), count)
+
+
+def _rounded_sum(first: NDArray[np.uint16], second: NDArray[np.uint16]) -> NDArray[np.uint16]:
+    """Divided by 256, in the place of `first`."""
     first += second
-    first >>= 8
+    first += _HALF
+    first >>= _BYTE
     return first

@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import av
@@ -19,6 +20,7 @@ _CHROMA_SHIFTS = {"444": (0, 0), "422": (0, 1), "420": (1, 1), "440": (1, 0), "4
 # AVColorSpace values that swscale knows: BT.709, FCC, BT.601 twice, SMPTE 240M and BT.2020.
 _MATRICES = {1, 4, 5, 6, 7, 9}
 UNTAGGED_MATRIX, FULL_RANGE = 2, 2
+_KEPT_CONVERTERS, _LARGEST_KEPT = 24, 2**18  # for each thread; pixels
 _local = threading.local()
 
 
@@ -74,30 +76,60 @@ class Yuv:
         pair of pixels at a time, so a pixel's value does not depend on the region around it.
         """
         row_shift, column_shift = self.chroma_shifts
-        chroma_rows = np.arange(rows.start, rows.stop, rows.step) >> row_shift
+        chroma_rows = _subsampled(rows, row_shift)
         first, last = columns[0], columns[-1]
         keeps_pairs = columns.step == 1 and column_shift == 1
         # Pixels that don't come in pairs sharing their chroma get a pair each.
         used = slice(first % 2, first % 2 + len(columns)) if keeps_pairs else slice(0, 2 * len(columns), 2)
-        small = av.VideoFrame(-(-used.stop // 32) * 32, len(rows) + len(rows) % 2, "yuv422p")
-        small.colorspace, small.color_range = self.matrix, self.range
-        luma, *chroma = (plane_rows(plane)[: len(rows)] for plane in small.planes)
-        luma[:, used] = self._bytes(self.planes[0][rows.start : rows.stop : rows.step, first : last + 1 : columns.step])
+        count = len(rows)
+        converter = _converter(-(-used.stop // 32) * 32, -(-count // 8) * 8, self.matrix, self.range)
+        luma, *chroma = converter.planes
+        luma[:count, used] = self._bytes(
+            self.planes[0][rows.start : rows.stop : rows.step, first : last + 1 : columns.step]
+        )
+        wanted = _subsampled(columns, column_shift) if not keeps_pairs else slice(first >> 1, (last >> 1) + 1)
         for plane, target in zip(self.planes[1:], chroma, strict=True):
-            samples = plane[chroma_rows, first >> column_shift : (last >> column_shift) + 1]
-            if columns.step % (1 << column_shift) == 0:
-                samples = samples[:, :: columns.step >> column_shift]
-            elif not keeps_pairs:
-                wanted = np.arange(first, last + 1, columns.step) >> column_shift
-                samples = samples.take(wanted - wanted[0], axis=1)
-            target[:, : samples.shape[1]] = self._bytes(samples)
-        rgb = plane_rows(reformat(small, format="rgb24").planes[0])[: len(rows), : 3 * small.width]
+            if isinstance(wanted, slice):
+                samples = plane[chroma_rows, wanted]
+            else:
+                samples = plane[chroma_rows, : wanted[-1] + 1].take(wanted, axis=1)
+            target[:count, : samples.shape[1]] = self._bytes(samples)
         # NumPy moves a pixel several times faster as one item of three bytes than as three items.
-        pixels = np.ascontiguousarray(arrange(rgb.view("V3")[:, used]))
+        pixels = arrange(converter.run()[:count, used])
+        pixels = pixels.copy() if converter.is_shared else np.ascontiguousarray(pixels)
         return pixels.view(np.uint8).reshape(*pixels.shape, 3)
 
     def _bytes(self, samples: NDArray[Any]) -> NDArray[Any]:
         return samples if self.depth == 8 else samples >> (self.depth - 8)
+
+
+def _subsampled(places: range, shift: int) -> slice | NDArray[np.intp]:
+    """Where the chroma samples of these rows or columns are."""
+    if places.step % (1 << shift):
+        return np.arange(places.start, places.stop, places.step) >> shift
+    return slice(places[0] >> shift, (places[-1] >> shift) + 1, places.step >> shift)
+
+
+class _Converter:
+    """A 4:2:2 frame to fill, and the RGB frame that it becomes. Making them costs as much as converting a crop."""
+
+    def __init__(self, width: int, height: int, matrix: int, range: int) -> None:
+        self._yuv, self._rgb = av.VideoFrame(width, height, "yuv422p"), av.VideoFrame(width, height, "rgb24")
+        self._yuv.colorspace, self._yuv.color_range = matrix, range
+        self._reformatter = VideoReformatter()
+        self._pixels = plane_rows(self._rgb.planes[0])[:, : 3 * width].view("V3")
+        self.planes = [plane_rows(plane) for plane in self._yuv.planes]
+        self.is_shared = width * height <= _LARGEST_KEPT
+
+    def run(self) -> NDArray[Any]:
+        self._reformatter.reformat_to(self._yuv, self._rgb, threads=1)
+        return self._pixels
+
+
+def _converter(width: int, height: int, matrix: int, range: int) -> _Converter:
+    if not hasattr(_local, "converter"):
+        _local.converter = lru_cache(_KEPT_CONVERTERS)(_Converter)
+    return (_local.converter if width * height <= _LARGEST_KEPT else _Converter)(width, height, matrix, range)
 
 
 def deep_pixels(frame: av.VideoFrame) -> NDArray[Any] | None:

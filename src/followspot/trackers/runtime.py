@@ -29,6 +29,7 @@ def load_graph(path: Path, threads: int = 1, provider: str = CPU) -> onnxruntime
 def _load(path: Path, _modified: int, threads: int, provider: str) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # between runs, the decoder needs the cores
     options.log_severity_level = 3
     try:
         return onnxruntime.InferenceSession(path, options, providers=list(dict.fromkeys([provider, CPU])))

@@ -126,6 +126,21 @@ def take_bytes(graph: onnx.ModelProto, name: str, centre: int, scale: float) -> 
     return graph
 
 
+def take_fourth_channel(graph: onnx.ModelProto, name: str) -> onnx.ModelProto:
+    """After `take_bytes`: each pixel gets a byte with no weight, as the quick int8 kernel reads channels in fours."""
+    body = graph.graph
+    between = [_consumer(body, name).output[0]]
+    between.append(_consumer(body, between[0]).output[0])
+    restored = next(node for node in body.node if _consumer(body, between[1]).input[1] in node.output)
+    weights = next(tensor for tensor in body.initializer if tensor.name == restored.input[0])
+    padded = np.pad(numpy_helper.to_array(weights), [(0, 0), (0, 1), (0, 0), (0, 0)])
+    weights.CopyFrom(numpy_helper.from_array(padded, weights.name))
+    next(value for value in body.input if value.name == name).type.tensor_type.shape.dim[3].dim_value = 4
+    for value in [value for value in body.value_info if value.name in (*between, *restored.output, weights.name)]:
+        body.value_info.remove(value)
+    return graph
+
+
 def _consumer(body: onnx.GraphProto, name: str) -> onnx.NodeProto:
     return next(node for node in body.node if name in node.input)
 

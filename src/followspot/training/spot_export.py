@@ -8,7 +8,7 @@ from torch import Tensor
 
 from followspot.networks.mobilenet import PIXEL_CENTRE, PIXEL_SCALE, normalised
 from followspot.networks.spot import Features, Lesson, SpotNet, TrackingNet
-from followspot.training.export import dense_to_int8, save_graph, take_bytes, to_int8, to_onnx
+from followspot.training.export import dense_to_int8, save_graph, take_bytes, take_fourth_channel, to_int8, to_onnx
 
 
 @torch.no_grad()
@@ -38,7 +38,7 @@ def _features_graph(network: TrackingNet, images: Tensor) -> onnx.ModelProto:
     if isinstance(network, SpotNet):
         crops = [{"image": normalised(image[None])} for image in images]
         graph = to_int8(to_onnx(network, network.features, crops[0], Features._fields), crops)
-        return take_bytes(graph, "image", PIXEL_CENTRE, PIXEL_SCALE)
+        return take_fourth_channel(take_bytes(graph, "image", PIXEL_CENTRE, PIXEL_SCALE), "image")
 
     def features(image: Tensor) -> Features:
         return network.features(normalised(image.permute(0, 3, 1, 2)))

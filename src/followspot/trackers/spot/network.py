@@ -15,6 +15,7 @@ from followspot.trackers.light import brightened
 from followspot.trackers.runtime import load_graph
 
 Floats = NDArray[np.floating]
+_SMALL_GRAPH = 2**22  # bytes; the layers of a smaller one are too quick to share among threads
 
 
 class View(NamedTuple):
@@ -57,12 +58,20 @@ def mean_side(box: Floats) -> float:
     return math.sqrt(box[2] * box[3])
 
 
+def _with_fourth_channel(pixels: Pixels) -> Pixels:
+    """It has no weight, so each pixel is copied as one word, along with whatever byte follows it."""
+    words = np.ndarray(pixels.size // 3, np.uint32, pixels.tobytes() + b"\0", strides=(3,))
+    return words.copy().view(np.uint8).reshape(*pixels.shape[:2], 4)
+
+
 class Network:
     def __init__(self, folder: Path, threads: int, provider: str, context: float, brighten: bool) -> None:
-        self._features, self._predict, self._remember = (
-            load_graph(folder / f"{name}.onnx", threads, provider) for name in ("features", "predict", "remember")
+        self._features = load_graph(folder / "features.onnx", threads, provider)
+        self._predict, self._remember = (
+            load_graph(path, threads if path.is_file() and path.stat().st_size > _SMALL_GRAPH else 1, provider)
+            for path in (folder / "predict.onnx", folder / "remember.onnx")
         )
-        self._size = self._features.get_inputs()[0].shape[1]
+        _, self._size, _, self._channels = self._features.get_inputs()[0].shape
         self._context, self._brighten = context, brighten
 
     def look(self, picture: Picture, box: Floats) -> View:
@@ -71,6 +80,7 @@ class Network:
         left, top = x - side / 2, y - side / 2
         pixels = crop(picture, (left, top, side, side), self._size, self._size)
         image = brightened(pixels) if self._brighten else pixels
+        image = _with_fourth_channel(image) if self._channels == 4 else image
         sample = pixels[::8, ::8]
         features = self._features.run(None, {"image": image[None]})
         return View(np.array([left, top, 0, 0]), side / self._size, pixels, int(sample.sum()) / sample.size, *features)

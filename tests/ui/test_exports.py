@@ -33,7 +33,7 @@ def test_unfinished_work_is_never_exported_in_silence(state, clip, tmp_path):
     assert state.export.path.name == "clip-Target-1-2.csv"
 
 
-@pytest.mark.parametrize("kind", CATALOGUE)
+@pytest.mark.parametrize("kind", [kind for kind in CATALOGUE if CATALOGUE[kind]["group"] != "measured"])
 def test_each_export_is_what_the_command_writes(state, tmp_path, kind):
     do(state.project, "add", 5, true_box(5))
     do(state.project, "mark_absent", 1, 20, 24)

@@ -90,7 +90,6 @@ class Calibration:
     """A homography from pixels to x rightwards and y upwards."""
 
     matrix: Values
-    unit: str
     origin: tuple[float, ...]  # in pixels
 
     @classmethod
@@ -107,7 +106,7 @@ class Calibration:
         if (zero := matrix @ (*origin, 1))[2] <= 0:
             raise InputError(f"`origin` {spelled(origin)} is beyond the floor's horizon")
         matrix[:2] -= np.outer(zero[:2] / zero[2], matrix[2])
-        return cls(matrix, scale.unit if scale else "px", origin)
+        return cls(matrix, origin)
 
     def position(self, pixels: Values) -> Values:
         """NaN beyond a floor's horizon."""

@@ -25,8 +25,11 @@ def leaps_in(track: Track) -> NDArray[np.int64]:
     return track.frames[1:][far[steps[far] > _LEAP_CONTRAST * beside.max(1)]]
 
 
-def cuts_at_jumps(tracks: Tracks, video: Video) -> list[int]:
-    """The first frames of new shots. Only a few jumps are looked at, as decoding takes far longer than measuring."""
+def cuts_at_jumps(tracks: Tracks, video: Video, is_cut: dict[int, bool]) -> list[int]:
+    """The first frames of new shots. Only a few jumps are looked at, as decoding takes far longer than measuring.
+
+    `is_cut` keeps what is found on each frame, for the next time.
+    """
     jumps: list[tuple[float, int]] = []
     for track in tracks.found().tracks:
         steps = np.diff(np.hstack([track.centres, track.boxes[:, 2:]]), axis=0)
@@ -37,7 +40,9 @@ def cuts_at_jumps(tracks: Tracks, video: Video) -> list[int]:
             jumps += zip(sizes[is_jump].tolist(), track.frames[1:][is_jump].tolist(), strict=True)
     cuts, misses = list[int](), 0
     for frame in dict.fromkeys(frame for _, frame in sorted(jumps, reverse=True)):
-        if frame in cuts_in(video, range(max(frame - _LEAD, 0), frame + 1)):
+        if frame not in is_cut:
+            is_cut[frame] = frame in cuts_in(video, range(max(frame - _LEAD, 0), frame + 1))
+        if is_cut[frame]:
             cuts, misses = [*cuts, frame], 0
         elif (misses := misses + 1) == _MOST_MISSES:
             break

@@ -25,8 +25,15 @@ class Measurements:
     `frames`, `targets`, `zones` and `pairs` are flat tables: dictionaries of columns, which `pandas.DataFrame` takes.
     """
 
-    def __init__(self, tracks: Tracks, video: Video | None, settings: Settings, frames: range) -> None:
-        self.video, self.settings = video, settings
+    def __init__(
+        self,
+        tracks: Tracks,
+        video: Video | None,
+        settings: Settings,
+        frames: range,
+        is_cut: dict[int, bool] | None = None,
+    ) -> None:
+        self.video, self.settings, self.unit = video, settings, settings.unit
         self.pixel_aspect = aspect = float(video.pixel_aspect) if video else 1.0
         settings.check_in_frame((video.width, video.height) if video else None, aspect)
         self.calibration = Calibration.of(settings.scale, settings.origin, video.height if video else None, aspect)
@@ -36,11 +43,10 @@ class Measurements:
         if not self.range:
             raise InputError(f"there are no frames from `start` to the end asked for; the clip has 0 to {count - 1}")
         tracks = Tracks([track.between(self.range.start, self.range.stop) for track in tracks.tracks])
-        self.cuts = cuts_at_jumps(tracks, video) if video else []
+        self.cuts = cuts_at_jumps(tracks, video, {} if is_cut is None else is_cut) if video else []
         self.motions = [
             motion_of(track, settings, self.clock, self.calibration, self.cuts, aspect) for track in tracks.tracks
         ]
-        self.unit = self.calibration.unit
 
     @property
     def paired(self) -> list[Motion]:

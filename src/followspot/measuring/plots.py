@@ -25,9 +25,9 @@ def plots_of(measured: Measurements) -> dict[str, Plot]:
     }
     for axis, name in enumerate("xy"):
         plots[name] = Plot(f"{name} ({unit})", [motion.position[:, axis] for motion in motions])
-        plots[f"v{name}"] = Plot(f"Velocity in {name} ({unit}/s)", [motion.velocity[:, axis] for motion in motions])
+        plots[f"v{name}"] = Plot(f"{name} velocity ({unit}/s)", [motion.velocity[:, axis] for motion in motions])
         plots[f"a{name}"] = Plot(
-            f"Acceleration in {name} ({unit}/s^2)", [motion.acceleration[:, axis] for motion in motions]
+            f"{name} acceleration ({unit}/s^2)", [motion.acceleration[:, axis] for motion in motions]
         )
     if measured.paired:
         nearest = [

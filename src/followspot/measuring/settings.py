@@ -25,6 +25,10 @@ class Settings:
     rest_speed: float | None = None
     count_unsure: bool = False
 
+    @property
+    def unit(self) -> str:
+        return self.scale.unit if self.scale else "px"
+
     def updated(
         self,
         *,

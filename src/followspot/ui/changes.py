@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from followspot.targets import END, describe_spans, gaps, united
+from followspot.ui.measuring import describe_change
 from followspot.ui.setups import Setup
 
 
@@ -24,6 +25,9 @@ def change_between(old: Setup, new: Setup) -> Change:
         return Change(f"removed {old.label(key)}{count}", key, min(boxes), is_loss=True)
     if old.tracker != new.tracker:
         return Change(f"changed the tracker from {old.tracker} to {new.tracker}", is_loss=bool(new.targets))
+    if old.measuring != new.measuring:
+        text, is_loss = describe_change(old.measuring, new.measuring)
+        return Change(text, is_loss=is_loss)
     # A rename may also give an unnamed target another number.
     for key in sorted(new.targets, key=lambda key: not new.details[key].is_named):
         if (old.label(key), old.targets[key].name) != (new.label(key), new.targets[key].name):

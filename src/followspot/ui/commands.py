@@ -7,9 +7,10 @@ from functools import partial
 
 from followspot.boxes import Box, BoxLike, box_in_frame
 from followspot.errors import InputError, choose
+from followspot.measuring.settings import Settings
 from followspot.targets import as_frame
 from followspot.trackers import create
-from followspot.ui import places
+from followspot.ui import measuring, places
 from followspot.ui.changes import Change
 from followspot.ui.exports import Order
 from followspot.ui.setups import Setup
@@ -61,7 +62,15 @@ def _commands(state: ServerState, identity: str) -> dict[str, Callable[..., Chan
         stranger = project().work.stranger
         if setup.targets or not stranger or not stranger[1].has_size_of(project().video):
             raise InputError("those boxes can be taken only into a clip of their size that has no targets yet")
-        return Setup.of(stranger[1], project().next_key)
+        taken = Setup.of(stranger[1], project().next_key)
+        return taken if setup.measuring == Settings() else replace(taken, measuring=setup.measuring)
+
+    def edit_measuring(change: Callable[..., Settings], *arguments: object) -> Change | None:
+        def checked(setup: Setup) -> Setup:
+            measuring.calibration_for(settings := change(setup.measuring, *arguments), project().video)
+            return replace(setup, measuring=settings)
+
+        return edit(checked)
 
     return {
         "add": lambda frame, box: edit(lambda setup: setup.with_new_target(project().next_key, *on(frame, box))),
@@ -75,6 +84,12 @@ def _commands(state: ServerState, identity: str) -> dict[str, Callable[..., Chan
         "mark_present": lambda target, frame: edit(Setup.with_return, target, in_clip(frame)),
         "use_tracker": lambda name: edit(with_tracker, name),
         "use_old_boxes": lambda: edit(with_strangers_boxes),
+        "measure_with": lambda name, value: edit_measuring(measuring.with_option, name, value),
+        "add_zone": lambda shape: edit_measuring(measuring.with_new_zone, shape),
+        "change_zone": lambda name, new_name=None, shape=None: edit_measuring(
+            measuring.with_zone, name, new_name, shape
+        ),
+        "remove_zone": lambda name: edit_measuring(measuring.without_zone, name),
         "undo": lambda revision=None: project().undo(revision),
         "redo": lambda: project().redo(),
         "stop": lambda: project().stop(),

@@ -19,12 +19,14 @@ from followspot.errors import InputError, choose, describe_and_log
 from followspot.formats import FORMATS
 from followspot.formats.base import Export
 from followspot.formats.exporting import export, name_for_file
+from followspot.measuring.wording import remarks
 from followspot.targets import Tracks, describe_spans
 from followspot.ui.open_project import OpenProject
 from followspot.ui.places import free_path
 from followspot.ui.scratch import scratch_folder, without_scratch
 from followspot.ui.setups import Setup
 from followspot.video import CONTAINERS, DamagedVideoError
+from followspot.workflows.measuring import measure
 
 _FORMAT_DEFAULTS = {"scale": Export.scale, "shape": Export.shape, "dataset": False}
 CATALOGUE: dict[str, dict[str, Any]] = {
@@ -42,6 +44,8 @@ CATALOGUE: dict[str, dict[str, Any]] = {
     }
     for name, effect in EFFECTS.items()
 }
+_MEASUREMENTS = {"motion": (".csv", "frames"), "totals": (".csv", "targets"), "report": (".html", None)}
+CATALOGUE |= {name: {"group": "measured", "suffixes": [end], "options": {}} for name, (end, _) in _MEASUREMENTS.items()}
 _SHOW_NO_NAMES = {"blur", "pixelate", "fill", "crop"}  # so renaming a target does not outdate them
 _EXTRAS = {"review": "-review.png"}  # options that name a further file, which the page only asks for
 _MOST_NAMED = 3  # targets in a file's name
@@ -147,7 +151,7 @@ class BackgroundExport:
         """All that the file depends on. Finished rows follow from a target and the tracker."""
         with self.project.lock:
             setup, shows_names = self.project.setup, self._order.kind not in _SHOW_NO_NAMES
-            return setup.tracker, [
+            return (setup.tracker, self._order.kind in _MEASUREMENTS and setup.measuring), [
                 (
                     shows_names and setup.targets[key].name,
                     setup.targets[key].boxes,
@@ -206,6 +210,9 @@ class BackgroundExport:
                     if is_one_each:
                         path.mkdir()
                     self._export(setup, tracks, path / f"{order.kind}{order.suffix}" if is_one_each else path)
+                elif order.kind in _MEASUREMENTS:
+                    measured = measure(tracks, path, video=project.video, table=_MEASUREMENTS[order.kind][1])
+                    self.notes += remarks(measured.summary)
                 else:
                     with project.tracking.making_room(), project.frames.making_room():
                         warn = partial(self._warn_of_doubts, setup)

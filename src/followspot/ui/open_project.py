@@ -17,6 +17,7 @@ from followspot.targets import Track, united
 from followspot.ui.changes import Change
 from followspot.ui.finding import Work
 from followspot.ui.history import History
+from followspot.ui.measuring import MeasuredRows, describe_settings
 from followspot.ui.pictures import FrameCache, SideReader
 from followspot.ui.setups import Setup
 from followspot.ui.stretch_rows import StretchRows
@@ -36,6 +37,7 @@ class OpenProject:
         self.work = replace(work, saved=None)
         self.side_reader = SideReader(video)
         self.strips = Strips(video, self.side_reader)
+        self.measured = MeasuredRows(video)
         self.tracking = BackgroundTracking(video, self.strips.note, self._on_run_end)
         self.lock = threading.RLock()
         self._failures: list[str] = []
@@ -90,6 +92,11 @@ class OpenProject:
         with self.lock:
             return self._project(self.setup, self._rows)
 
+    def measure(self) -> dict[str, Any]:
+        with self.lock:
+            project, keys = self.snapshot(), list(self.setup.targets)
+        return self.measured.measure(project, keys)
+
     def rows_between(self, key: int, start: int, stop: int) -> Track:
         with self.lock:
             return Track.joined(self.setup.target(key), [part.between(start, stop) for part in self._rows[key]])
@@ -109,6 +116,7 @@ class OpenProject:
                 "revision": self.revision,
                 "clip": self._describe_clip() if since < 0 else None,
                 "tracker": self.setup.tracker,
+                "measuring": describe_settings(self.setup.measuring),
                 "targets": [self._describe_target(key, since) for key in self.setup.targets],
                 "running": is_running,
                 "share": share,
@@ -197,6 +205,7 @@ class OpenProject:
             height=video.height,
             frames=video.count,
             content=self.work.content,
+            measuring=setup.measuring,
             details={target.name: setup.details[key] for key, target in setup.targets.items()},
         )
 

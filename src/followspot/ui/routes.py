@@ -15,6 +15,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from followspot.errors import FollowspotError, InputError, describe_and_log
+from followspot.targets import MAX_FRAME
 from followspot.trackers import TRACKERS
 from followspot.trackers.base import SURE
 from followspot.ui import finding, pictures, places
@@ -47,6 +48,8 @@ def make_app(state: ServerState) -> Starlette:
             Route("/api/{project}/frames/{index:int}", _frame),
             Route("/api/{project}/crops/{target:int}/{start:int}/{stop:int}", _crop),
             Route("/api/{project}/glimpse", _glimpse),
+            Route("/api/{project}/totals", _totals),
+            Route("/api/{project}/lines", _lines),
             Route("/api/exports/{export}", _download),
             *LIVE_ROUTES,
             Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
@@ -121,6 +124,16 @@ def _first_frame(request: Request) -> Response:
 def _glimpse(request: Request) -> Response:
     seen = request.app.state.server.current(request.path_params["project"]).tracking.glimpse
     return Response(pictures.glimpse(*seen), media_type="image/jpeg") if seen else Response(status_code=204)
+
+
+def _totals(request: Request) -> Response:
+    return _json(request.app.state.server.current(request.path_params["project"]).measure())
+
+
+def _lines(request: Request) -> Response:
+    project = request.app.state.server.current(request.path_params["project"])
+    start, stop, columns = (min(max(_number(request, name, 1), 0), MAX_FRAME) for name in ("start", "stop", "columns"))
+    return _json(project.measured.lines(request.query_params.get("plots", "").split(","), range(start, stop), columns))
 
 
 def _download(request: Request) -> Response:

@@ -8,6 +8,7 @@ from followspot.boxes import Box
 from followspot.effects.palette import PALETTE, colour_at
 from followspot.errors import InputError
 from followspot.formats.project import Details, Project
+from followspot.measuring.settings import Settings
 from followspot.targets import Target, as_name, check_targets, edits
 
 
@@ -18,10 +19,11 @@ class Setup:
     targets: Mapping[int, Target] = field(default_factory=dict)
     details: Mapping[int, Details] = field(default_factory=dict)
     tracker: str = "spot"
+    measuring: Settings = field(default_factory=Settings)
 
     @classmethod
     def of(cls, project: Project, first_key: int = 1) -> "Setup":
-        setup = cls(tracker=project.tracker)
+        setup = cls(tracker=project.tracker, measuring=project.measuring)
         for key, target in enumerate(project.targets, first_key):
             details = project.details[target.name]
             colour = setup._free_colour(key) if details.colour is None else details.colour
@@ -46,7 +48,7 @@ class Setup:
     def without_target(self, key: int) -> "Setup":
         self.target(key)
         rest = [other for other in self.targets if other != key]
-        return Setup({k: self.targets[k] for k in rest}, {k: self.details[k] for k in rest}, self.tracker)
+        return replace(self, targets={k: self.targets[k] for k in rest}, details={k: self.details[k] for k in rest})
 
     def with_name(self, key: int, name: str) -> "Setup":
         """An empty name gives it a number again. A target that was only numbered makes way for a name."""
@@ -84,7 +86,8 @@ class Setup:
         return self._with(key, replace(target, absent=absences), replace(details, absences=absences))
 
     def _with(self, key: int, target: Target, details: Details | None = None) -> "Setup":
-        return Setup({**self.targets, key: target}, {**self.details, key: details or self.details[key]}, self.tracker)
+        details = details or self.details[key]
+        return replace(self, targets={**self.targets, key: target}, details={**self.details, key: details})
 
     def _checked(self) -> "Setup":
         check_targets(self.targets.values())

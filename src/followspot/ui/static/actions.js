@@ -7,6 +7,8 @@ import { $ } from "./dom.js";
 import { edit, redo, undo } from "./edits.js";
 import { showExport } from "./export-form.js";
 import { cancelDrag } from "./gestures.js";
+import { cancelMarking } from "./marking.js";
+import { toggleMeasuring } from "./measuring.js";
 import { doubtBeyond, page, repaint, select, selected } from "./model.js";
 import { dismiss, notify } from "./notices.js";
 import { showOpen } from "./opening.js";
@@ -92,7 +94,7 @@ export const GROUPS = {
     rename: { keys: ["F2"], text: "Rename the target", run: () => startRenaming(), unless: noTarget },
     above: { keys: ["↑"], text: "Previous target", run: () => selectNeighbour(-1), unless: noTarget, repeats: true },
     below: { keys: ["↓"], text: "Next target", run: () => selectNeighbour(1), unless: noTarget, repeats: true },
-    cancel: { keys: ["Esc"], text: "Cancel drawing", run: () => (cancelDrag(), dismiss()) },
+    cancel: { keys: ["Esc"], text: "Cancel drawing", run: () => (cancelDrag(), cancelMarking(), dismiss()) },
   },
   Work: {
     stop: {
@@ -115,6 +117,7 @@ export const GROUPS = {
       run: redo,
       unless: () => !page.project.canRedo && "There is nothing to redo.",
     },
+    measure: { keys: ["M"], text: "Measure", run: toggleMeasuring, isOn: () => page.isMeasuring },
     export: { keys: ["E"], text: "Export", run: showExport, unless: () => !page.export && noTarget() },
     open: { keys: ["O"], text: "Open another clip", run: showOpen },
     help: { keys: ["?"], text: "List the shortcuts", run: () => $("help-dialog").showModal() },
@@ -122,6 +125,7 @@ export const GROUPS = {
 };
 
 function toggleDrawing(mode) {
+  cancelMarking();
   page.drawing = page.drawing === mode ? null : mode;
   dismiss(); // it would cover the hint
   repaint();

@@ -4,6 +4,7 @@ import "./numbers.js";
 import "./panels.js";
 import "./stage.js";
 import "./timeline.js";
+import "./plots.js"; // after the timeline, which settles the axis
 import "./tracking.js";
 import "./transport.js";
 import { page } from "./model.js";

@@ -19,6 +19,8 @@ export const page = {
   speed: 1,
   drawing: null, // "add" or "correct", if the user has said what the next box is
   showsCrops: true,
+  isMeasuring: false,
+  measured: null, // the totals, and the titles of the plots
   unsaved: 0, // edits that the server has not confirmed
   isOffline: false,
 };

@@ -1,6 +1,7 @@
 // The text around the picture: the header, and the hint that says what the pointer and the keys would do now.
 
 import { $, clock, setText } from "./dom.js";
+import { markingHint } from "./marking.js";
 import { drawingMode, events, page, selected } from "./model.js";
 
 events.addEventListener("clip", () => {
@@ -31,6 +32,7 @@ events.addEventListener("paint", () => {
 });
 
 function hintFor(target, frame, doubts) {
+  if (markingHint()) return [markingHint(), true];
   if (!target) return ["Drag a box around the thing you want to follow. Scroll to zoom in on a small one.", true];
   const [state, { label }] = [target.state(frame), target];
   if (page.drawing === "add") return ["Drag a box around the new target. Esc cancels.", true];
@@ -44,6 +46,7 @@ function hintFor(target, frame, doubts) {
     return [`${label} ${advice[state]}`, state === "lost" && !page.isPlaying];
   }
   if (state === "doubtful") return [`The tracker is unsure of ${label} here. If the box is off, drag it into place.`];
+  if (page.isMeasuring) return ["Draw a scale and zones with the buttons on the right. Drag their points to adjust them."];
   const next = doubts ? "Press N for the next doubtful stretch." : "Click any crop below that looks wrong.";
   return [`Move a box to correct it, or drag a new one to add a target. ${page.showsCrops || doubts ? next : ""}`];
 }

@@ -3,6 +3,7 @@
 import { drafts } from "./boxes.js";
 import { $, freshContext, setText, shortened } from "./dom.js";
 import { HANDLE, hasHandles, isDragging } from "./gestures.js";
+import { drawShapes, shapes } from "./marks.js";
 import { events, page, repaint, selected } from "./model.js";
 import { drawTags } from "./tags.js";
 import { follow, isFollowing, layout, toStage } from "./view.js";
@@ -18,7 +19,8 @@ events.addEventListener("paint", () => {
   if (isFollowing) setText($("followed"), shortened(selected().label, 30));
   const view = layout();
   const marks = shown ? marksOn(shown.index) : [];
-  const scene = JSON.stringify([page.project.id, shown, view, marks, stage.clientWidth, stage.clientHeight]);
+  const drawn = shapes();
+  const scene = JSON.stringify([page.project.id, shown, view, marks, drawn, stage.clientWidth, stage.clientHeight]);
   if (scene === painted) return;
   painted = scene;
 
@@ -30,6 +32,7 @@ events.addEventListener("paint", () => {
   if (!shown) return;
   context.imageSmoothingEnabled = view.scale[1] < 3; // close up, each pixel is a square to aim at
   context.drawImage(shown.bitmap, ...area);
+  drawShapes(context, drawn);
   for (const mark of marks) drawTrail(context, mark, view);
   const placed = marks.map((mark) => ({ ...mark, box: toStage(mark.box, view) }));
   drawTags(context, placed);

@@ -23,6 +23,9 @@ export const KINDS = {
   fusion: { title: "Resolve, Fusion", note: "A Transform node" },
   nuke: { title: "Nuke", note: "A Transform node" },
   blender: { title: "Blender", note: "A script to run" },
+  report: { title: "Report", note: "Paths, heat map, plots" },
+  motion: { title: "Motion", note: "Speed on each frame" },
+  totals: { title: "Totals", note: "Distance, time in zones" },
   boxes: { title: "Boxes", note: "With names and trails" },
   blur: { title: "Blur", note: "Hide faces or plates" },
   pixelate: { title: "Pixelate", note: "Hide with blocks" },
@@ -52,6 +55,7 @@ const OPTIONS = {
   mute: { text: "Without sound" },
   review: { text: "With a review sheet", link: "Open the review sheet" },
   aspect: { text: "Shape, width:height", type: "text" },
+  capture_rate: { text: "Capture rate" },
   zoom: { text: "Zoom" },
   steadiness: { text: "Steadiness, seconds" },
 };

@@ -1,8 +1,8 @@
-"""Generated H.264 clips, in which a textured square sways across a panning scene."""
+"""H.264 clips: generated ones, in which a textured square sways across a panning scene, and real ones enlarged."""
 
 from pathlib import Path
 
-from measuring import FOLLOWSPOT, measure, python
+from measuring import FOLLOWSPOT, measure, printed, python
 
 LOOP = 250  # frames until the scene repeats, which is also x264's distance between key frames
 
@@ -45,6 +45,36 @@ with av.open(sys.argv[2], "w") as output:
                     packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, stream
                     output.mux(packet)
 """
+ENLARGE = """
+import sys, av
+with av.open(sys.argv[1]) as source, av.open(sys.argv[2], "w", "mp4") as output:
+    stream = output.add_stream("libx264", 30, width=1920, height=1080, options={"crf": "18"})
+    stream.codec_context.thread_type = "AUTO"
+    for index, frame in enumerate(source.decode(video=0)):
+        frame = frame.reformat(1920, 1080, interpolation="BICUBIC")
+        frame.pts, frame.time_base, frame.pict_type = index, stream.codec_context.time_base, 0
+        output.mux(stream.encode(frame))
+        if index + 1 == int(sys.argv[3]):
+            break
+    output.mux(stream.encode())
+"""
+HEIGHT = "import sys, av; print(av.open(sys.argv[1]).streams.video[0].codec_context.height)"
+
+
+class RealClip:
+    """The start of a 16:9 sequence, enlarged to 1080p."""
+
+    def __init__(self, folder: Path, sequence: Path) -> None:
+        truth = (sequence / "groundtruth.txt").read_text().split()
+        self.path, self.frames = folder / f"{sequence.name}.mp4", min(len(truth), LOOP)
+        if not self.path.exists():
+            measure(python(ENLARGE, sequence / "video.mp4", partial := folder / "partial", self.frames), 1)
+            partial.rename(self.path)
+        (height,) = printed(python(HEIGHT, sequence / "video.mp4"))
+        self.box = ",".join(f"{float(value) * 1080 / height:g}" for value in truth[0].split(","))
+
+    def track(self) -> list[object]:
+        return [*FOLLOWSPOT, "track", self.path, f"--box={self.box}"]
 
 
 class Clip:

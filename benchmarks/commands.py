@@ -9,39 +9,38 @@ from measuring import FOLLOWSPOT, REPEATS, compare, first_row_seconds, measure, 
 DECODE = """
 import sys, av
 container = av.open(sys.argv[1])
-if sys.argv[2:]:
-    container.streams.video[0].thread_type = sys.argv[2]
+container.streams.video[0].thread_type = "AUTO"
 for frame in container.decode(video=0):
     pass
 """
-OPENCV_LOOP = """
-import sys, time, cv2
-capture = cv2.VideoCapture(sys.argv[1])
-while capture.read()[0]:
-    until = time.thread_time() + 0.0044
-    while time.thread_time() < until:
-        pass
+TRANSCODE = """
+import sys, av
+with av.open(sys.argv[1]) as source, av.open(sys.argv[2], "w") as output:
+    options = {"crf": "18", "preset": "veryfast", "bf": "0"}  # those of a render
+    stream = output.add_stream("libx264", 30, width=1920, height=1080, options=options)
+    source.streams.video[0].thread_type = stream.codec_context.thread_type = "AUTO"
+    for frame in source.decode(video=0):
+        frame.pict_type = 0
+        output.mux(stream.encode(frame))
+    output.mux(stream.encode())
 """
 
 
 def start_up(folder: Path) -> None:
     show("followspot --help", measure([*FOLLOWSPOT, "--help"]).seconds, "s", "under 0.3")
-    command = Clip(folder, 1920, 1080, 6).track()
+    command = Clip(folder, 1920, 1080, 2).track()
     show("First row, 1080p", min(first_row_seconds(command) for _ in range(REPEATS)), "s", "under 1")
 
 
 def full_hd(folder: Path) -> None:
     """How tracking compares with decoding depends on how hard the clip is to decode, so there are two."""
     for name, is_grainy in ("grainy, 8 Mbit/s", True), ("clean, 2 Mbit/s", False):
-        clip = Clip(folder, 1920, 1080, 6, is_grainy=is_grainy)
+        clip = Clip(folder, 1920, 1080, 2, is_grainy=is_grainy)
         forwards = measure(clip.track())
         show(f"Track 1080p, {name}", clip.frames / forwards.seconds, "fps")
-        for peer, command, target in (
-            ("PyAV decoding alone", python(DECODE, clip.path), "at most 1.4"),
-            ("PyAV with frame threads", python(DECODE, clip.path, "AUTO"), "at most 1.4"),
-            ("an OpenCV loop with 4.4 ms a frame", python(OPENCV_LOOP, clip.path), "at most 0.5"),
-        ):
-            compare(f"  against {peer}", forwards, measure(command), target)
+        compare(
+            "  against PyAV decoding with frame threads", forwards, measure(python(DECODE, clip.path)), "at most 1.4"
+        )
         both = measure(clip.track("--frame", clip.middle))
         compare("  both ways from the middle, against forwards", both, forwards, "at most 1.5")
         show("  memory, forwards", forwards.megabytes, "MB", "under 250")
@@ -49,7 +48,7 @@ def full_hd(folder: Path) -> None:
 
 
 def other_sizes(folder: Path) -> None:
-    small = Clip(folder, 640, 360, 6)
+    small = Clip(folder, 640, 360, 2)
     one = measure(small.track())
     show("Track 360p", small.frames / one.seconds, "fps")
     both = measure(small.track("--frame", small.middle))
@@ -68,14 +67,14 @@ def other_sizes(folder: Path) -> None:
 
 
 def length(folder: Path) -> None:
-    clips = Clip(folder, 160, 96, 40), Clip(folder, 160, 96, 400)
+    clips = Clip(folder, 160, 96, 8), Clip(folder, 160, 96, 80)
     short, long = (measure(clip.track("--frame", clip.middle), 1) for clip in clips)
-    compare("100,000 frames against 10,000, both ways", long, short, "at most 10")
+    compare("20,000 frames against 2,000, both ways", long, short, "at most 10")
     show("  memory", long.megabytes / short.megabytes, "x", "flat", f"{long.megabytes:.0f} / {short.megabytes:.0f} MB")
 
 
 def batch(folder: Path) -> None:
-    clip, jobs = Clip(folder, 640, 360, 6), folder / "jobs.csv"
+    clip, jobs = Clip(folder, 640, 360, 4), folder / "jobs.csv"
     jobs.write_text("video,x,y,w,h,output\n" + "".join(f"{clip.path.name},{clip.box},{n}.csv\n" for n in range(6)))
     cores = sorted(os.sched_getaffinity(0))
     command = [*FOLLOWSPOT, "batch", jobs, "--overwrite"]
@@ -86,22 +85,18 @@ def batch(folder: Path) -> None:
 def outputs(folder: Path) -> None:
     clip, tracks = Clip(folder, 1920, 1080, 1), folder / "tracks.csv"
     measure(clip.track("-o", tracks, "--overwrite"), 1)
-    for effect in "boxes", "blur", "crop":
-        command = [
-            *FOLLOWSPOT,
-            "render",
-            clip.path,
-            tracks,
-            "--effect",
-            effect,
-            "-o",
-            folder / "out.mp4",
-            "--overwrite",
-        ]
-        show(f"Render {effect}, 1080p", clip.frames / measure(command, 1).seconds, "fps")
+    render = [*FOLLOWSPOT, "render", clip.path, tracks, "-o", folder / "out.mp4", "--overwrite"]
+    plain = measure(python(TRANSCODE, clip.path, folder / "out.mp4"), 1)
+    show("Decode and encode 1080p with PyAV alone", clip.frames / plain.seconds, "fps")
+    for effect in "boxes", "blur", "blur --shape=oval", "pixelate", "fill", "crop":
+        compare(f"  render --effect {effect}, against that", measure([*render, "--effect", *effect.split()], 1), plain)
     long = Clip(folder, 160, 96, 400)
     rows = (f"{n},{n / 30:.6f},1,{n % 97}.5,{n % 41}.25,12,12,0.9,tracked\n" for n in range(long.frames))
     tracks.write_text("frame,time,id,x,y,w,h,confidence,state\n" + "".join(rows))
-    for name, *flags in ("cvat",), ("coco",), ("mlt", "--smooth=2", "--thin=1"):
+    for name, *flags in ("cvat",), ("coco",), ("jsonl",), ("fusion",), ("mlt", "--smooth=2", "--thin=1"):
         cost = measure([*FOLLOWSPOT, "export", tracks, "--video", long.path, "--format", name, *flags], 1)
         show(f"Export 100,000 rows as {name}", cost.seconds, "s", detail=f"{cost.megabytes:.0f} MB")
+    measuring = [*FOLLOWSPOT, "measure", tracks, "--scale=0,0,100,0=1m", "--zone=left=0,0,50,96", "--overwrite"]
+    for name in "table.csv", "report.html":
+        cost = measure([*measuring, "-o", folder / name], 1)
+        show(f"Measure 100,000 rows into {name}", cost.seconds, "s", detail=f"{cost.megabytes:.0f} MB")

@@ -1,11 +1,10 @@
 """The library, in a program of its own."""
 
 import statistics
-import subprocess
 from pathlib import Path
 
 from clips import Clip
-from measuring import compare, measure, python, show
+from measuring import compare, measure, printed, python, show
 
 TRACK = """
 import sys, followspot
@@ -30,27 +29,23 @@ video = followspot.open_video(sys.argv[1])
 np.asarray(video.frame(0))
 count = video.count
 print(time.perf_counter() - started)
-for index in random.Random(0).sample(range(count), 30):
+for index in random.Random(0).sample(range(count), 15):
     started = time.perf_counter()
     np.asarray(video.frame(index))
     print(time.perf_counter() - started)
 """
 
 
-def _printed(code: str, *arguments: object) -> list[float]:
-    return [float(word) for word in subprocess.check_output(list(map(str, python(code, *arguments)))).split()]
-
-
 def library(folder: Path) -> None:
-    clip = Clip(folder, 1920, 1080, 6)
+    clip = Clip(folder, 1920, 1080, 2)
     compare("followspot.track, against the command", measure(python(TRACK, clip.path, clip.box)), measure(clip.track()))
     for size, box in clip.boxes.items():
-        plain, like_opencv = _printed(OWN_LOOP, clip.path, box)
+        plain, like_opencv = printed(python(OWN_LOOP, clip.path, box))
         show(f"update on 1080p arrays, {size} box", 1000 * plain, "ms", detail=f"BGR {1000 * like_opencv:.2f} ms")
 
 
 def seeking(folder: Path) -> None:
-    opening, *jumps = _printed(JUMP, Clip(folder, 1920, 1080, 72).path)
+    opening, *jumps = printed(python(JUMP, Clip(folder, 1920, 1080, 72).path))
     show("Open and index ten minutes of 1080p", opening, "s", "under 2")
     worst = f"worst {1000 * max(jumps):.0f} ms"
     show("  jump to a frame, median", 1000 * statistics.median(jumps), "ms", "under 300", worst)

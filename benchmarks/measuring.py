@@ -37,6 +37,16 @@ def measure(command: Sequence[object], repeats: int = REPEATS) -> Cost:
     return min(costs)
 
 
+def in_turns(*commands: Sequence[object]) -> list[Cost]:
+    """The quickest run of each, taken in turns so that all meet the same machine."""
+    rounds = [[measure(command, 1) for command in commands] for _ in range(REPEATS + 1)]
+    return [min(costs) for costs in zip(*rounds, strict=True)]
+
+
+def printed(command: Sequence[object]) -> list[float]:
+    return [float(word) for word in subprocess.check_output(list(map(str, command))).split()]
+
+
 def first_row_seconds(command: list[object]) -> float:
     started = time.perf_counter()
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:

@@ -25,7 +25,7 @@ Opened = tuple[InputContainer, av.VideoStream]
 Pictures = Generator[tuple[int, float | None, Shown], None, None]
 
 _SAMPLE_PACKETS, _SAMPLE_BYTES = 40, 16 * 2**20  # read on opening, to check the frame rate
-_HEAD_START_PIXELS, _LONGEST_HEAD_START = 16 * 1920 * 1088, 64  # frames
+_HEAD_START_PIXELS, _LONGEST_HEAD_START = 12 * 1920 * 1088, 64  # frames
 _ABOVE_720P = 1280 * 720
 _FINE_BITS = 0.07  # for each pixel: 4.4 Mbit/s at 1080p and 30 frames a second
 

@@ -5,7 +5,8 @@ import pytest
 from paths import SIZE, length_of, line, rows_along
 from pytest import approx
 
-from followspot import measure
+from followspot import Box, measure
+from followspot.targets.curves import gaussian
 
 T = np.arange(300) / 30
 METRE = "0,0,200,0=1m"
@@ -53,6 +54,17 @@ def test_a_still_target_goes_nowhere(count, noise):
 def test_a_still_target_that_is_often_lost_goes_nowhere():
     rows = rows_along(line(600, step=(0, 0)), noise=0.5, states=dict.fromkeys(range(0, 600, 12), "lost"))
     assert totals(rows)["distance"] < 0.01 * SIZE * 20
+
+
+def test_a_box_that_wobbles_goes_nowhere_but_a_small_real_swing_counts():
+    wobbles = gaussian(np.random.default_rng(0).normal(0, 2, (300, 4)), 1.5)[10:-10]
+    rows = [
+        row._replace(box=Box.around(*np.add(row.box.centre, wobble[:2] / 2), *(SIZE + wobble[2:])))
+        for row, wobble in zip(rows_along(line(280, step=(0, 0))), wobbles, strict=True)
+    ]
+    assert totals(rows)["distance"] < 0.01 * SIZE * 280 / 30
+    swing = np.c_[100 + 3 * np.sin(6 * T), 100 + 0 * T]
+    assert totals(rows_along(swing, noise=0.05))["distance"] == approx(length_of(swing), rel=0.02)
 
 
 def test_creeping_counts_and_whole_pixels_make_no_staircase():

@@ -1,6 +1,5 @@
 """One target's motion on the frames that count."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,15 +10,11 @@ from followspot.measuring.calibration import Calibration
 from followspot.measuring.clock import Clock
 from followspot.measuring.jumps import leaps_in
 from followspot.measuring.points import Flags, Values
+from followspot.measuring.resting import lasting, slowness_of, steps_of
 from followspot.measuring.settings import Settings
-from followspot.measuring.smoothing import Smoothed, smooth
+from followspot.measuring.smoothing import smooth
 from followspot.targets import Track
 
-_REST_SIZES = 0.1  # a target at rest moves less of its size than this in a second,
-_REST_FRAMES = 25  # or in this many frames of a time-lapse
-_REST_NOISES = 4.0  # or than this, where the noise is great
-_SHORTEST_REST = 0.2  # of that time; a ball does not rest at the top of its flight
-_HOP_SIZES, _HOP_NOISES = 0.05, 3.0  # a slow target's distance counts in hops that jitter can't make
 _EDGE_NOISES, _EDGE_SIZES = 2.0, 0.02  # how far past a zone's edge jitter may reach
 _WHOLE_PIXELS = 12**-0.5  # the noise that rounding adds
 
@@ -79,18 +74,10 @@ def motion_of(
     position = calibration.position(smoothed.position)
     velocity, acceleration = calibration.derivatives(smoothed.position, smoothed.velocity, smoothed.acceleration)
 
-    moment = max(1.0, _REST_FRAMES * float(np.median(seconds))) if len(frames) else 1.0
-    is_slow = np.hypot(*smoothed.velocity.T) < np.maximum(_REST_SIZES * size, _REST_NOISES * smoothed.noise) / moment
-    is_slow |= _is_only_noise(smoothed, is_first)
-    is_resting = is_slow.copy() if settings.rest_speed is None else np.hypot(*velocity.T) < settings.rest_speed
-    for run in _runs(is_resting, np.zeros_like(is_first)):
-        is_resting[run] = seconds[run].sum() >= _SHORTEST_REST * moment
-
-    steps = np.where(is_first, 0, np.nan_to_num(np.hypot(*np.diff(position, axis=0, prepend=0).T)))
-    hops = np.maximum(_HOP_SIZES * size, _HOP_NOISES * smoothed.noise)
-    for run in _runs(is_slow, is_first):
-        is_whole = is_first[run.start] and (run.stop == len(frames) or is_first[run.stop])
-        _count_in_hops(steps[run], smoothed.position[run], position[run], hops[run].mean(), is_whole)
+    slowness = slowness_of(smoothed, counted.boxes[:, 2:], size, seconds, is_first)
+    is_slow = slowness.is_slow if settings.rest_speed is None else np.hypot(*velocity.T) < settings.rest_speed
+    is_resting = lasting(is_slow, seconds, slowness.shortest_rest)
+    steps = steps_of(position, smoothed.position, is_first, slowness)
 
     jitter = np.maximum(_EDGE_NOISES * smoothed.noise, _EDGE_SIZES * size)
     is_in = {zone.name: zone.holds(smoothed.position, jitter, pixel_aspect) for zone in settings.zones}
@@ -109,33 +96,3 @@ def motion_of(
         is_in,
         leaps,
     )
-
-
-def _is_only_noise(smoothed: Smoothed, is_first: Flags) -> Flags:
-    """A short stretch can't be smoothed much, so it may seem quick although it goes nowhere."""
-    starts = np.flatnonzero(is_first)
-    counts = np.diff(starts, append=len(is_first))
-    extent = np.maximum.reduceat(smoothed.position, starts) - np.minimum.reduceat(smoothed.position, starts)
-    return np.repeat((np.hypot(*extent.T) < _HOP_NOISES * smoothed.noise[starts]) & (counts > 1), counts)
-
-
-def _runs(flags: Flags, is_first: Flags) -> list[slice]:
-    """The stretches where `flags` holds, split before each of `is_first`."""
-    starts = np.flatnonzero(is_first | np.diff(flags, prepend=False)).tolist()
-    return [slice(start, stop) for start, stop in zip(starts, [*starts[1:], len(flags)], strict=False) if flags[start]]
-
-
-def _count_in_hops(steps: Values, pixels: Values, position: Values, hop: float, is_whole: bool) -> None:
-    """Replaces the steps within a slow stretch by straight hops of at least `hop` pixels, and one for the remainder.
-
-    A target that makes no hop in the whole time that it is seen has not moved.
-    """
-    path, ends = pixels.tolist(), [0]
-    for place, point in enumerate(path):
-        if math.dist(point, path[ends[-1]]) >= hop:
-            ends.append(place)
-    if ends == [0] and is_whole:
-        steps[1:] = 0
-    elif len(path) > 1:
-        ends = sorted({*ends, len(path) - 1})
-        steps[1:] = np.repeat(np.hypot(*np.diff(position[ends], axis=0).T) / np.diff(ends), np.diff(ends))

@@ -10,6 +10,7 @@ from pathlib import Path
 from commands import batch, full_hd, length, other_sizes, outputs, start_up
 from library import library, seeking
 from live import live
+from motion import motion_errors, motion_speed
 from page import page
 from real import real_hd, trackers
 
@@ -30,7 +31,22 @@ def real(clips: Path) -> None:
 
 PARTS = {
     part.__name__: part
-    for part in (start_up, real, live, full_hd, other_sizes, library, seeking, batch, outputs, page, scoring, length)
+    for part in (
+        start_up,
+        real,
+        live,
+        full_hd,
+        other_sizes,
+        library,
+        seeking,
+        batch,
+        outputs,
+        page,
+        scoring,
+        motion_errors,
+        motion_speed,
+        length,
+    )
 }
 
 parser = argparse.ArgumentParser("python benchmarks", description=__doc__)

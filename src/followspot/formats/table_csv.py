@@ -23,8 +23,8 @@ def write_table(table: Mapping[str, NDArray[Any]], file: TextIO) -> None:
         cells = [*map(_name_cells if are_names else _rounded, columns)]
         blocks += cells if are_names else [np.column_stack(cells)]
     for start in range(0, len(blocks[0]), _ROWS_AT_ONCE):
-        parts = [block[start : start + _ROWS_AT_ONCE].tolist() for block in blocks]
-        texts = [part if block.dtype == object else _spelled(part) for block, part in zip(blocks, parts, strict=True)]
+        parts = (block[start : start + _ROWS_AT_ONCE] for block in blocks)
+        texts = [part.tolist() if part.dtype == object else _spelled(part) for part in parts]
         print("\n".join(map(",".join, zip(*texts, strict=True))), file=file)
 
 
@@ -43,7 +43,10 @@ def _rounded(column: NDArray[Any]) -> NDArray[Any]:
     return column.astype(float).round(_DECIMALS - min(int(np.log10(largest)), 0)) + 0.0
 
 
-def _spelled(rows: list[list[float]]) -> list[str]:
-    """msgspec spells numbers several times faster than Python does."""
-    text = msgspec.json.encode(rows).replace(b"null", b"").replace(b".0,", b",").replace(b".0]", b"]")
-    return text[2:-2].decode().split("],[")
+def _spelled(rows: NDArray[np.float64]) -> list[str]:
+    """msgspec spells one flat list of numbers several times faster than Python spells rows."""
+    text = msgspec.json.encode(rows.ravel().tolist())[1:-1] + b","
+    letters = np.frombuffer(bytearray(text.replace(b".0,", b",").translate(None, b"nul")), np.uint8)  # NaN is null
+    width = rows.shape[1]
+    letters[np.flatnonzero(letters == ord(","))[width - 1 :: width]] = ord("\n")
+    return letters.tobytes().decode().splitlines()

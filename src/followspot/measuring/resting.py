@@ -1,6 +1,5 @@
 """Telling a target that stays where it is from one that moves, and the distance that it makes meanwhile."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -58,10 +57,11 @@ def steps_of(position: Values, pixels: Values, is_first: Flags, slowness: Slowne
     A target that makes no hop in the whole time that it is seen has not moved.
     """
     steps = np.where(is_first, 0, np.nan_to_num(np.hypot(*np.diff(position, axis=0, prepend=0).T)))
+    points = (pixels @ (1, 1j)).tolist()
     for run in _runs(slowness.is_slow, is_first):
-        path, hop, ends = pixels[run].tolist(), slowness.hops[run].mean(), [0]
+        path, hop, ends = points[run], slowness.hops[run].mean(), [0]
         for place, point in enumerate(path):
-            if math.dist(point, path[ends[-1]]) >= hop:
+            if abs(point - path[ends[-1]]) >= hop:
                 ends.append(place)
         if ends == [0] and is_first[run.start] and (run.stop == len(steps) or is_first[run.stop]):
             steps[run] = 0

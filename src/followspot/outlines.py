@@ -18,6 +18,7 @@ MODEL = "facebook/sam2.1-hiera-tiny"
 _SIDE = 224  # the model's windows tile this exactly
 _CONTEXT = 1.3  # the crop's sides over the box's
 _LOYALTY = 1.5  # logits by which a place leans to what it was on the last frame
+_MOST_SHORT = 0.15  # of the box's side, by which an outline may fall short of an edge and still be the whole target
 _SPECK = 0.02  # of the largest part; smaller ones get no polygon
 Logits = NDArray[np.float32]
 
@@ -29,6 +30,22 @@ class Outline(NamedTuple):
     logits: Logits
     widest: Logits  # with all that any reading of the box takes for the object
     size: tuple[int, int]  # of the frame
+
+    def covering(self, box: Box) -> Logits | None:
+        """For hiding: all that may be the object, with no holes. None if that leaves much of `box` out."""
+        inside = self.widest > 0
+        for axis in 0, 1:
+            inside = np.logical_or.accumulate(inside, axis) & np.flip(
+                np.logical_or.accumulate(np.flip(inside, axis), axis), axis
+            )
+        cover = np.where(inside, np.maximum(self.widest, 1), self.widest)
+        size, corner = np.array(self.region[2:]), np.array(self.region[:2])
+        bounds = bounds_of(cover).reshape(2, 2) * size
+        wanted = np.clip(np.reshape(box.corners, (2, 2)), 0, self.size) - corner
+        short = np.maximum(bounds[0] - wanted[0], wanted[1] - bounds.sum(0))
+        is_cut_off = inside[[0, -1]].any() or inside[:, [0, -1]].any()
+        is_within = (corner >= 0).all() and (corner + size <= self.size).all()
+        return None if (short > _MOST_SHORT * np.array(box[2:])).any() or (is_cut_off and is_within) else cover
 
     def polygons(self) -> list[Values]:
         """Around each part, within the frame. Holes are filled."""

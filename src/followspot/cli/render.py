@@ -17,24 +17,46 @@ def render(
     output: Annotated[Path, option("OUT", ".mp4, .mov, .mkv, .webm; .png for paths.", "--output", "-o")],
     tracks: Annotated[Path | None, argument("[TRACKS]", "A project, or a CSV, JSON, MOT or CVAT file.")] = None,
     effect: Annotated[
-        str | None, option("NAME", "boxes, blur, pixelate, fill, crop or paths. [default: boxes]")
+        str | None,
+        option("NAME", "boxes, blur, pixelate, fill, matte, pin, crop, stabilise or paths. [default: boxes]"),
     ] = None,
     targets: shared.TargetNames = None,
     box: shared.Boxes = None,
     frame: shared.Frames = None,
     absent: shared.Absences = None,
     trail: Annotated[float | None, option("SECONDS", "boxes: the trail's length. [default: 1.5]")] = None,
-    shape: Annotated[str | None, option("box|oval", "Hiding: what is covered. [default: box]")] = None,
-    margin: Annotated[float | None, option("SHARE", "Hiding: how far beyond the box. [default: 0.25]")] = None,
-    feather: Annotated[float | None, option("SHARE", "Hiding: the soft edge beyond that. [default: 0.15]")] = None,
+    shape: Annotated[str | None, option("box|oval|outline", "Hiding, matte: what is covered. [default: box]")] = None,
+    model: shared.MaskModel = None,
+    margin: Annotated[
+        float | None, option("SHARE", "Hiding, matte: how far beyond the box. [default: 0.25; matte: 0]")
+    ] = None,
+    feather: Annotated[
+        float | None, option("SHARE", "Hiding, matte: the soft edge beyond that. [default: 0.15; matte: 0]")
+    ] = None,
     when_lost: Annotated[
         str | None, option("all|box", "Hiding: all places where it may be, or only a guess. [default: all]")
     ] = None,
-    colour: Annotated[str | None, option("COLOUR", "fill: a name, or like #ff8800. [default: black]")] = None,
+    colour: Annotated[
+        str | None, option("NAME|#RGB", "Of a fill, or of pinned text. [default: black; pin: white]")
+    ] = None,
+    text: Annotated[str | None, option("WORDS", "pin: what to attach. [default: each target's name]")] = None,
+    image: Annotated[str | None, option("FILE", "pin: a picture to attach instead.")] = None,
+    offset: Annotated[
+        str | None, option("X,Y", "pin: pixels from the box's centre. [default: text above, an image on it]")
+    ] = None,
+    height: Annotated[
+        float | None, option("PIXELS", "pin: its height. [default: for an image, the first box's]")
+    ] = None,
+    grow: Annotated[bool | None, Option("--grow", help="pin: change size with the target.")] = None,
+    font: Annotated[str | None, option("FILE", "boxes, pin: a font of your own.")] = None,
     aspect: Annotated[str | None, option("W:H", "crop: its shape. [default: 9:16]")] = None,
-    zoom: Annotated[float | None, option("FACTOR", "crop: how much tighter. [default: 1]")] = None,
+    size: Annotated[str | None, option("WxH", "crop, stabilise: the result's size, which sets its shape too.")] = None,
+    zoom: Annotated[float | None, option("FACTOR", "crop, stabilise: how much tighter. [default: 1]")] = None,
     steadiness: Annotated[
-        float | None, option("SECONDS", "crop: how much its motion is smoothed. [default: 0.4]")
+        float | None, option("SECONDS", "crop, pin: how much its motion is smoothed. [default: 0.4; pin: 0.04]")
+    ] = None,
+    save_path: Annotated[
+        Path | None, option("FILE", "crop, stabilise: also export the window's path, such as crop.csv.")
     ] = None,
     mute: Annotated[bool | None, Option("--mute", help="Leave out the sound.")] = None,
     review: Annotated[
@@ -43,7 +65,7 @@ def render(
     fps: shared.Fps = None,
     overwrite: shared.Overwrite = False,
 ) -> None:
-    """Draw boxes, hide targets, crop to follow one, or plot the paths.
+    """Draw boxes, hide targets, make a matte, pin a label, crop, stabilise, or plot the paths.
 
     With --box in place of TRACKS, it tracks first.
     """
@@ -79,6 +101,13 @@ def render(
             clip, rows = None, video
         else:
             raise InputError("give either a file of tracks after the video, or --box to track first")
-        options = {"targets": targets or (), "review": review, "fps": fps, "overwrite": overwrite, **given}
+        options = {
+            "targets": targets or (),
+            "review": review,
+            "save_path": save_path,
+            "fps": fps,
+            "overwrite": overwrite,
+            **given,
+        }
         effects.render(clip, rows, output, effect, progress=progress, on_doubts=note, **options)
-        notes.insert(0, f"Wrote {' and '.join(str(file) for file in (output, review) if file)}")
+        notes.insert(0, f"Wrote {' and '.join(str(file) for file in (output, review, save_path) if file)}")

@@ -1,4 +1,4 @@
-"""Tracks made visible: a video with boxes, hidden targets or a following crop, or a plot of the paths."""
+"""Tracks made visible: a video with an effect on its targets, or a plot of the paths."""
 
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -10,12 +10,16 @@ from typing import Any
 from followspot.effects.base import Effect
 from followspot.effects.blur import Blur, Fill, Pixelate
 from followspot.effects.boxes import Boxes
-from followspot.effects.crop import Crop
+from followspot.effects.matte import Matte
 from followspot.effects.paths import PICTURE_FORMATS, plot_paths
+from followspot.effects.pin import Pin
 from followspot.effects.review import ReviewSheet
 from followspot.effects.settings import Settings
+from followspot.effects.windows import Crop, Stabilise, Window
 from followspot.errors import InputError, choose
+from followspot.formats import FORMAT_OF_SUFFIX
 from followspot.formats.belonging import check_in_view
+from followspot.formats.exporting import export
 from followspot.formats.sources import TracksLike, TrackSource
 from followspot.outputs import replacing
 from followspot.targets import Row
@@ -27,7 +31,10 @@ EFFECTS: dict[str, type[Effect] | None] = {
     "blur": Blur,
     "pixelate": Pixelate,
     "fill": Fill,
+    "matte": Matte,
+    "pin": Pin,
     "crop": Crop,
+    "stabilise": Stabilise,
     "paths": None,
 }
 Doubts = dict[str, list[range]]  # frames, by target
@@ -39,6 +46,11 @@ def settings_of(effect: type[Effect] | None) -> dict[str, Any]:
     return {name: effect.defaults.get(name, usual[name]) for name in (*effect.uses, "mute")} if effect else {}
 
 
+def extras_of(effect: type[Effect] | None) -> tuple[str, ...]:
+    """The options that name a further file for it to write."""
+    return ("review", "save_path")[: 1 + issubclass(effect, Window)] if effect else ()
+
+
 def render(
     video: VideoLike | None,
     tracks: TracksLike,
@@ -47,6 +59,7 @@ def render(
     *,
     targets: Sequence[str] = (),
     review: str | os.PathLike[str] | None = None,
+    save_path: str | os.PathLike[str] | None = None,
     fps: float | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
@@ -65,10 +78,11 @@ def render(
     make = choose("effect", name, EFFECTS)
     if suffix not in (suffixes := CONTAINERS if make else PICTURE_FORMATS):
         raise InputError(f"cannot write {path}: the {name} effect writes {', '.join(suffixes)}")
-    for setting in settings.keys() - settings_of(make).keys():
+    extras = {option for option, file in (("review", review), ("save_path", save_path)) if file}
+    for setting in {*settings, *extras} - {*settings_of(make), *extras_of(make)}:
         raise InputError(f"`{setting}` is not a setting of the {name} effect")
-    if review and not make:
-        raise InputError(f"`review` is not a setting of the {name} effect")
+    if save_path and Path(save_path).suffix.lower() not in FORMAT_OF_SUFFIX:
+        raise InputError(f"cannot write {save_path}: a path is saved as one of {', '.join(FORMAT_OF_SUFFIX)}")
     if review and Path(review).suffix.lower() not in PICTURE_FORMATS:
         raise InputError(f"cannot write {review}: a review sheet is one of {', '.join(PICTURE_FORMATS)}")
     chosen = Settings(**settings_of(make) | settings)
@@ -79,12 +93,17 @@ def render(
     if (clip := source.video) is None:
         raise InputError("name the video that the tracks belong to")
     doubts: Doubts = {}
+    inputs = [*source.files, *(Path(file) for file in (chosen.image, chosen.font) if file)]
     with ExitStack() as stack:
 
         def partial_of(file: str | os.PathLike[str]) -> Path:
-            return stack.enter_context(replacing(Path(file), overwrite=overwrite, inputs=source.files))
+            return stack.enter_context(replacing(Path(file), overwrite=overwrite, inputs=inputs))
 
-        partial, sheet_file = partial_of(path), review and partial_of(review)
+        partial, sheet_file, path_file = (
+            partial_of(path),
+            review and partial_of(review),
+            save_path and partial_of(save_path),
+        )
         taken = source.tracks(targets, to_hide=bool(make and make.hides))
         check_in_view(taken, clip)
         if make is None:
@@ -99,6 +118,14 @@ def render(
                 write_video(drawables, partial, kind, clip, mute=chosen.mute, pixel_aspect=painter.pixel_aspect)
             if sheet and review and sheet_file:
                 sheet.draw().save(sheet_file, PICTURE_FORMATS[Path(review).suffix.lower()])
+            if save_path and path_file and isinstance(painter, Window):
+                export(
+                    painter.rows(),
+                    path_file,
+                    FORMAT_OF_SUFFIX[Path(save_path).suffix.lower()],
+                    video=clip,
+                    overwrite=True,
+                )
             if on_doubts:
                 on_doubts(doubts, painter.hidden_whole)
         if damage and path.exists():

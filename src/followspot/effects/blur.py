@@ -8,13 +8,15 @@ import numpy as np
 from PIL import Image
 
 from followspot.effects.base import Effect, as_image, as_samples
-from followspot.effects.shapes import OUTWARDS, box_mask, oval_mask
+from followspot.effects.shapes import OUTWARDS, box_mask, outline_mask, oval_mask
 from followspot.effects.whereabouts import Area, Whereabouts
+from followspot.outlines import Outliner
 from followspot.shots import shots_of
-from followspot.targets import describe_spans, united, within
+from followspot.targets import Track, describe_spans, united, within
 from followspot.video import DrawableFrame, Frame, Mask
 
 _LEAST_MARGIN = 4  # pixels, for tiny boxes
+_OUTLINE_MARGIN = 0.4  # of the margin, most of which allows for a box that is a little off
 _PICTURE_CELLS = 10  # along the longer side, when the whole picture is hidden
 _MOST_NAMED = 30  # stretches in a line
 _SHORTEST_WHOLE = 0.5  # seconds for which the whole picture is hidden, or shown in between, so that it never flashes
@@ -23,13 +25,14 @@ _SHORTEST_WHOLE = 0.5  # seconds for which the whole picture is hidden, or shown
 class Blur(Effect):
     """Keeps only the means of a few cells, so unlike with a Gaussian blur there is no detail left to recover."""
 
-    uses: ClassVar[tuple[str, ...]] = ("margin", "feather", "shape", "when_lost")
+    uses: ClassVar[tuple[str, ...]] = ("margin", "feather", "shape", "model", "when_lost")
     hides = True
     cells = 4  # along the longer side of the target with its usual margin
     filling = Image.Resampling.BICUBIC
 
     def prepare(self) -> None:
         shortest, size = math.ceil(_SHORTEST_WHOLE * self.fps), (self.video.width, self.video.height)
+        self._outliner = Outliner(self.settings.model) if self.settings.shape == "outline" else None
         shots = shots_of(self.video, self.tracks.tracks, shortest)
         self._places = {
             track.name: Whereabouts.of(track, shots, size, self.fps, only_guesses=self.settings.when_lost == "box")
@@ -42,19 +45,34 @@ class Blur(Effect):
     def apply(self, drawable: DrawableFrame, frame: Frame) -> DrawableFrame:
         picture_cell = max(drawable.width, drawable.height) / _PICTURE_CELLS
         is_whole = bool(within(self.hidden_whole, range(frame.index, frame.index + 1)))
-        for places in self._places.values():
-            for area in places.at(frame.index):
+        for track in self.tracks.tracks:
+            areas = self._places[track.name].at(frame.index)
+            for area in areas:
                 cell = (area.side + 2 * max(area.side / 4, _LEAST_MARGIN)) / self.cells
                 if not is_whole or cell > picture_cell:
                     spread = np.max(area.corners[2:] - area.corners[:2]) / self.cells
-                    self._hide(drawable, self._mask(drawable, area), max(cell, min(spread, picture_cell)))
+                    outline = self._outline(drawable, frame, track, area) if area is areas[0] else None
+                    self._hide(drawable, outline or self._mask(drawable, area), max(cell, min(spread, picture_cell)))
         if is_whole:
             self._hide(drawable, Mask(0, 0, np.full(drawable.planes[0].shape, 255, np.uint8)), picture_cell)
         return drawable
 
+    def _outline(self, drawable: DrawableFrame, frame: Frame, track: Track, area: Area) -> Mask | None:
+        """None where the target is doubtful, or where the outline can't be all of it."""
+        row = track.at(frame.index) if self._outliner else None
+        if not (self._outliner and row and row.box) or within(
+            self.doubtful[track.name], range(row.frame, row.frame + 1)
+        ):
+            return None
+        outline = self._outliner.outline(track.name, frame, row.box)
+        if (cover := outline.covering(row.box)) is None:
+            return None
+        margin = max(_OUTLINE_MARGIN * self.settings.margin * area.side, _LEAST_MARGIN)
+        return outline_mask(drawable, outline.region, cover, margin, self.settings.feather * area.side)
+
     def _mask(self, drawable: DrawableFrame, area: Area) -> Mask:
         margin, feather = max(self.settings.margin * area.side, _LEAST_MARGIN), self.settings.feather * area.side
-        if self.settings.shape == "box":
+        if self.settings.shape != "oval":
             return box_mask(drawable, area.corners + OUTWARDS * margin, feather)
         to_corners = (math.sqrt(2) - 1) * (area.corners[2:] - area.corners[:2]) / 2 + 2  # or it would cut them off
         return oval_mask(drawable, area.corners + OUTWARDS * np.tile(np.maximum(margin, to_corners), 2), feather)

@@ -1,13 +1,14 @@
 """Boxes, names and trails drawn over the video."""
 
-from functools import lru_cache
+import logging
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from followspot.boxes import Box
 from followspot.effects.base import Effect
+from followspot.effects.lettering import lettering, undrawable
 from followspot.effects.palette import INK, colour_at
 from followspot.targets import State, Track
 from followspot.video import Colour, DrawableFrame, Frame
@@ -22,7 +23,12 @@ def label_of(name: str) -> str:
 
 
 class Boxes(Effect):
-    uses = ("trail",)
+    uses = ("trail", "font")
+
+    def prepare(self) -> None:
+        self._font = self.settings.font and str(self.settings.font)
+        if missing := undrawable("".join(self.tracks.names), self._font):
+            logging.getLogger("followspot").warning("no font here has %r; a font of your own may", missing[:10])
 
     def apply(self, drawable: DrawableFrame, frame: Frame) -> DrawableFrame:
         index = frame.index
@@ -35,30 +41,23 @@ class Boxes(Effect):
                     _draw_trail(drawable, segment, index, self.settings.trail * self.fps, pen, colour)
                 is_lost = row.state is State.LOST
                 text = label_of(track.name) + (" (lost)" if is_lost else "")
-                _draw_box(drawable, row.box, text, pen, _LOST if is_lost else colour)
+                _draw_box(
+                    drawable, row.box, lettering(text, 7 + 3 * pen, self._font), pen, _LOST if is_lost else colour
+                )
         return drawable
 
 
-def _draw_box(drawable: DrawableFrame, box: Box, text: str, pen: int, colour: Colour) -> None:
+def _draw_box(drawable: DrawableFrame, box: Box, mask: NDArray[np.uint8], pen: int, colour: Colour) -> None:
     left, top, right, bottom = (2 * round(edge / 2) for edge in box.corners)
     for y in top - pen, bottom:
         drawable.fill(Box(left - pen, y, right - left + 2 * pen, pen), colour)
     for x in left - pen, right:
         drawable.fill(Box(x, top, pen, bottom - top), colour)
-    mask = _lettering(text, 8 + 3 * pen)
     height, width = mask.shape
     x = max(0, min(left - pen, drawable.width - width))
     y = top - height if top >= height else max(0, min(bottom, drawable.height - height))
     drawable.fill(Box(x, y, width, height), colour)
     drawable.paint(mask, x, y, INK)
-
-
-@lru_cache(maxsize=2048)
-def _lettering(text: str, size: int) -> NDArray[np.uint8]:
-    font = ImageFont.load_default(size)
-    image = Image.new("L", (2 * round((font.getlength(text) + 0.7 * size) / 2), 2 * round(0.7 * size)))
-    ImageDraw.Draw(image).text((image.width / 2, image.height / 2), text, 255, font, anchor="mm")
-    return np.asarray(image)
 
 
 def _draw_trail(drawable: DrawableFrame, segment: Track, frame: int, length: float, pen: int, colour: Colour) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from followspot.effects.boxes import label_of
+from followspot.effects.lettering import lettering
 from followspot.effects.palette import INK, colour_at
 from followspot.targets import Tracks
 from followspot.video import Video
@@ -72,6 +73,7 @@ def _draw_legend(
         y = _BORDER + (2 * place + 1) * _TEXT
         if place < len(names):
             draw.line([left, y, left + 50, y], colour_at(colours[names[place]]), 2 * _LINE)
-            draw.text((left + 70, y), text, "white", font, anchor="lm")
+            letters = Image.fromarray(lettering(text, _TEXT))
+            draw.bitmap((left + 60, y - letters.height // 2), letters, "white")
         else:
             draw.text((left, y), text, _GREY, font, anchor="lm")

@@ -1,8 +1,10 @@
-"""Boxes and ovals as masks. Each is solid up to its edge, and fades over `feather` pixels beyond it."""
+"""Boxes, ovals and outlines as masks. Each is solid up to its edge, and fades over `feather` pixels beyond it."""
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
+from followspot.boxes import Box
 from followspot.targets.curves import Values
 from followspot.video import DrawableFrame, Mask
 
@@ -26,6 +28,41 @@ def oval_mask(drawable: DrawableFrame, corners: Values, feather: float) -> Mask:
     radius = np.sqrt(u + v)
     slope = np.sqrt(u / across**2 + v / down**2) / (radius + 1e-9)  # of the radius, by pixel
     return _mask(xs, ys, _opacity((radius - 1) / (slope + 1e-9), feather))
+
+
+def outline_mask(
+    drawable: DrawableFrame, region: Box, logits: NDArray[np.float32], margin: float, feather: float
+) -> Mask:
+    """`logits` are stretched over `region`."""
+    cell = np.divide(region[2:], len(logits))
+    reach = margin + feather
+    xs, ys = _pixels_in(drawable, np.array(region.corners) + OUTWARDS * reach)
+    if not (xs.size and ys.size and logits.max() > 0):
+        return _mask(xs[:0], ys[:0], np.empty((0, 0), np.uint8))
+    # Near the edge, a logit over its slope is the distance to it.
+    slope = np.hypot(*np.gradient(logits, *cell[::-1]))
+    outside = (-logits / (slope + 1e-6)).clip(-1.5 * cell.max(), 1.5 * cell.max())
+    border = np.ceil((reach + 2) / cell).astype(int) + 1
+    outside = np.pad(outside, border[::-1, None].repeat(2, 1), constant_values=cell.min() / 2)
+    is_inside = outside < 0
+    beyond, within = (_distances(each, cell) for each in (is_inside, ~is_inside))
+    is_at_edge = np.maximum(beyond, within) <= 1.5 * cell.max()
+    outside = np.where(is_at_edge, outside, np.where(is_inside, cell.min() / 2 - within, beyond - cell.min() / 2))
+    corners = np.array([[xs[0], ys[0]], [xs[-1] + 1, ys[-1] + 1]]) - 0.5
+    part = ((corners - region[:2]) / cell + border).clip(0, outside.shape[::-1]).ravel().tolist()
+    enlarged = Image.fromarray(outside.astype(np.float32)).resize((len(xs), len(ys)), Image.Resampling.BILINEAR, part)
+    return _mask(xs, ys, _opacity(np.asarray(enlarged) - np.float32(margin), feather))
+
+
+def _distances(inside: NDArray[np.bool_], cell: Values) -> Values:
+    """From each cell to the nearest that is inside: first along the columns, then across them."""
+    squares = np.where(inside, 0, np.inf)
+    for step in cell[::-1]:
+        places, nearest = np.arange(len(squares))[:, None] * step, np.full_like(squares, np.inf)
+        for row in np.flatnonzero(np.isfinite(squares).any(1)):
+            np.minimum(nearest, squares[row] + (places - places[row]) ** 2, out=nearest)
+        squares = nearest.T
+    return np.sqrt(squares)
 
 
 def _pixels_in(drawable: DrawableFrame, corners: Values) -> list[NDArray[np.float32]]:

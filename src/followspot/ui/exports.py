@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from followspot.effects import EFFECTS, Doubts, render, settings_of
+from followspot.effects import EFFECTS, Doubts, extras_of, render, settings_of
 from followspot.effects.blur import describe_hiding
 from followspot.effects.paths import PICTURE_FORMATS
 from followspot.errors import InputError, choose, describe_and_log
@@ -22,7 +22,7 @@ from followspot.formats.exporting import export, name_for_file
 from followspot.measuring.wording import remarks
 from followspot.targets import Tracks, describe_spans
 from followspot.ui.open_project import OpenProject
-from followspot.ui.places import free_path
+from followspot.ui.places import as_path, free_path
 from followspot.ui.scratch import scratch_folder, without_scratch
 from followspot.ui.setups import Setup
 from followspot.video import CONTAINERS, DamagedVideoError
@@ -40,14 +40,14 @@ CATALOGUE: dict[str, dict[str, Any]] = {
     name: {
         "group": "picture",
         "suffixes": list(CONTAINERS if effect else PICTURE_FORMATS),
-        "options": settings_of(effect) | ({"review": effect.hides} if effect else {}),
+        "options": settings_of(effect) | {extra: bool(effect and effect.hides) for extra in extras_of(effect)},
     }
     for name, effect in EFFECTS.items()
 }
 _MEASUREMENTS = {"motion": (".csv", "frames"), "totals": (".csv", "targets"), "report": (".html", None)}
 CATALOGUE |= {name: {"group": "measured", "suffixes": [end], "options": {}} for name, (end, _) in _MEASUREMENTS.items()}
-_SHOW_NO_NAMES = {"blur", "pixelate", "fill", "crop"}  # so renaming a target does not outdate them
-_EXTRAS = {"review": "-review.png"}  # options that name a further file, which the page only asks for
+_SHOW_NO_NAMES = {"blur", "pixelate", "fill", "matte", "crop", "stabilise"}  # so a new name does not outdate them
+_EXTRAS = {"review": "-review.png", "save_path": "-path.csv"}  # options that name a file, which the page only asks for
 _MOST_NAMED = 3  # targets in a file's name
 _LONGEST_STEM = 200  # bytes, which leaves room for a number and a suffix
 
@@ -72,6 +72,8 @@ class Order(msgspec.Struct):
         choose("file type", order.suffix, dict.fromkeys(entry["suffixes"]))
         for option in order.options:
             choose("option", option, entry["options"])
+        for option in order.options.keys() & {"image", "font"}:
+            order.options[option] = str(as_path(str(order.options[option])))
         return order
 
     def keys_in(self, setup: Setup) -> list[int]:

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import av
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from followspot.boxes import Box
 from followspot.crops import Pixels
 from followspot.video.colour import FULL_RANGE, Yuv, plane_rows, reformat
 from followspot.video.frame import Frame, Orientation
 from followspot.video.hdr import signal_of
+from followspot.video.shifting import copy_shifted
 
 Colour = tuple[int, int, int]
 
@@ -59,7 +60,20 @@ class DrawableFrame:
         )
         return cls(picture, frame.orientation, frame.time)
 
-    def blank(self, width: int, height: int) -> "DrawableFrame":
+    def window(self, left: float, top: float, width: int, height: int) -> "DrawableFrame":
+        """A copy of a part, at fractions of a pixel since whole steps would judder, and black beyond the picture."""
+        part = self._blank(width, height)
+        for source, target, black in zip(self.planes, part.planes, self.extremes[0], strict=True):
+            down, across = self.steps(source)
+            copy_shifted(source, target, top / down, left / across, black, self.depth)
+        return part
+
+    def resized(self, width: int, height: int) -> "DrawableFrame":
+        width, height = (height, width) if self.orientation.transpose else (width, height)
+        picture = reformat(self.picture, width=width, height=height, interpolation="BICUBIC")
+        return DrawableFrame(picture, self.orientation, self.time)
+
+    def _blank(self, width: int, height: int) -> "DrawableFrame":
         """The same moment and colours in another size, with its pixels not yet set."""
         size = (height, width) if self.orientation.transpose else (width, height)
         picture = av.VideoFrame(*size, self.picture.format.name)
@@ -115,12 +129,22 @@ class DrawableFrame:
 
     def samples(self, colour: Colour) -> list[int]:
         """Its value in each plane."""
-        red, green, blue = signal_of(colour, self.picture.color_trc)
+        return [int(value) for value in self.samples_of(colour)]
+
+    def samples_of(self, colours: ArrayLike) -> list[NDArray[Any]]:
+        red, green, blue = np.moveaxis(signal_of(colours, self.picture.color_trc), -1, 0)
         kr, kb = _LUMA_SHARES.get(self.picture.colorspace, _BT601_SHARES)
         luma = kr * red + (1 - kr - kb) * green + kb * blue
         black, luma_span, chroma_span = (0, 255, 254) if self.picture.color_range == FULL_RANGE else (16, 219, 224)
         chroma = (128 + chroma_span * (part - luma) / (2 - 2 * share) for part, share in ((blue, kb), (red, kr)))
-        return [round(value) << (self.depth - 8) for value in (black + luma_span * luma, *chroma)]
+        return [np.rint(value) * (1 << self.depth - 8) for value in (black + luma_span * luma, *chroma)]
+
+    @property
+    def extremes(self) -> tuple[list[int], list[int]]:
+        """Black, and the most that the signal holds, which on HDR is far above white."""
+        black = self.samples((0, 0, 0))
+        most = (1 << self.depth) - 1 if self.picture.color_range == FULL_RANGE else 235 << self.depth - 8
+        return black, [most, *black[1:]]
 
 
 def _copied(source: Yuv, is_even: bool) -> av.VideoFrame:

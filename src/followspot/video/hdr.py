@@ -1,12 +1,12 @@
 """What high dynamic range needs of a render: the source's HDR10 metadata, and drawing that does not dazzle."""
 
-import math
 import struct
 from fractions import Fraction
 from typing import NamedTuple
 
 import av
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 PQ, HLG = 16, 18  # AVColorTransferCharacteristic
 _WHITE = 203  # nits, for graphics; from ITU-R BT.2408
@@ -51,20 +51,21 @@ _SPELLINGS = {
 }
 
 
-def signal_of(colour: tuple[int, int, int], transfer: int) -> list[float]:
-    """An sRGB colour as red, green and blue from 0 to 1 in a video with this transfer."""
-    shares = [value / 255 for value in colour]
+def signal_of(colours: ArrayLike, transfer: int) -> NDArray[np.float64]:
+    """sRGB colours [..., 3] as red, green and blue from 0 to 1 in a video with this transfer."""
+    shares = np.divide(colours, 255)
     if transfer not in (PQ, HLG):
         return shares
-    linear = (_BT709_TO_BT2020 @ np.power(shares, 2.2)).tolist()
-    return [_pq(value * _WHITE / 10000) if transfer == PQ else _hlg(value * _HLG_WHITE) for value in linear]
+    linear = shares**2.2 @ _BT709_TO_BT2020.T
+    return _pq(linear * _WHITE / 10000) if transfer == PQ else _hlg(linear * _HLG_WHITE)
 
 
-def _pq(light: float) -> float:
+def _pq(light: NDArray[np.float64]) -> NDArray[np.float64]:
     """This and the next are from ITU-R BT.2100."""
     power = light ** (2610 / 16384)
     return ((3424 / 4096 + 2413 / 128 * power) / (1 + 2392 / 128 * power)) ** (2523 / 32)
 
 
-def _hlg(light: float) -> float:
-    return math.sqrt(3 * light) if light <= 1 / 12 else 0.17883277 * math.log(12 * light - 0.28466892) + 0.55991073
+def _hlg(light: NDArray[np.float64]) -> NDArray[np.float64]:
+    bright = 0.17883277 * np.log(np.maximum(12 * light, 1) - 0.28466892) + 0.55991073
+    return np.where(light <= 1 / 12, np.sqrt(3 * light), bright)

@@ -12,6 +12,7 @@ from library import library, seeking
 from live import live
 from motion import motion_errors, motion_speed
 from page import page
+from rendering import rendering
 from real import real_hd, trackers
 
 HERE = Path(__file__).resolve().parent
@@ -40,7 +41,7 @@ PARTS = {
         library,
         seeking,
         batch,
-        outputs,
+        rendering, outputs,
         page,
         scoring,
         motion_errors,

@@ -13,17 +13,6 @@ container.streams.video[0].thread_type = "AUTO"
 for frame in container.decode(video=0):
     pass
 """
-TRANSCODE = """
-import sys, av
-with av.open(sys.argv[1]) as source, av.open(sys.argv[2], "w") as output:
-    options = {"crf": "18", "preset": "veryfast", "bf": "0"}  # those of a render
-    stream = output.add_stream("libx264", 30, width=1920, height=1080, options=options)
-    source.streams.video[0].thread_type = stream.codec_context.thread_type = "AUTO"
-    for frame in source.decode(video=0):
-        frame.pict_type = 0
-        output.mux(stream.encode(frame))
-    output.mux(stream.encode())
-"""
 
 
 def start_up(folder: Path) -> None:
@@ -83,13 +72,7 @@ def batch(folder: Path) -> None:
 
 
 def outputs(folder: Path) -> None:
-    clip, tracks = Clip(folder, 1920, 1080, 1), folder / "tracks.csv"
-    measure(clip.track("-o", tracks, "--overwrite"), 1)
-    render = [*FOLLOWSPOT, "render", clip.path, tracks, "-o", folder / "out.mp4", "--overwrite"]
-    plain = measure(python(TRANSCODE, clip.path, folder / "out.mp4"), 1)
-    show("Decode and encode 1080p with PyAV alone", clip.frames / plain.seconds, "fps")
-    for effect in "boxes", "blur", "blur --shape=oval", "pixelate", "fill", "crop":
-        compare(f"  render --effect {effect}, against that", measure([*render, "--effect", *effect.split()], 1), plain)
+    tracks = folder / "tracks.csv"
     long = Clip(folder, 160, 96, 400)
     rows = (f"{n},{n / 30:.6f},1,{n % 97}.5,{n % 41}.25,12,12,0.9,tracked\n" for n in range(long.frames))
     tracks.write_text("frame,time,id,x,y,w,h,confidence,state\n" + "".join(rows))

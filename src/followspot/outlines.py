@@ -16,7 +16,11 @@ from followspot.video import Frame
 SHAPES = ("box", "oval", "outline")
 MODEL = "facebook/sam2.1-hiera-tiny"
 _SIDE = 224  # the model's windows tile this exactly
-_CONTEXT = 1.3  # the crop's sides over the box's
+_CONTEXT = 1.6  # the crop's sides over the box's
+_SLACKS = 1, 1.3  # the first prompts' sides over the box's
+_ROUNDS = 2
+_SURE_LOGIT = 2
+_LEAST_FIT = 0.5  # IoU with the box, for an outline's bounds to be the next prompt
 _LOYALTY = 1.5  # logits by which a place leans to what it was on the last frame
 _MOST_SHORT = 0.15  # of the box's side, by which an outline may fall short of an edge and still be the whole target
 _SPECK = 0.02  # of the largest part; smaller ones get no polygon
@@ -82,18 +86,47 @@ class Outliner:
             self._last, self._current, self._frame = self._current if follows else {}, {}, frame.index
         # Halfway to a square: a thin thing gets more pixels, and is still recognised.
         region = Box.around(*box.centre, *(_CONTEXT * np.sqrt(np.multiply(box[2:], max(box[2:])))).tolist())
-        prompt = np.array(Box.around(0.5, 0.5, box.w / region.w, box.h / region.h))
-        found = self._sam.outline(crop(frame, region, _SIDE, _SIDE), prompt[None])
-        readings, last = found.logits[0].cpu().numpy(), self._last.get(name)
-        scores = found.quality[0].cpu().numpy() + iou([bounds_of(reading) for reading in readings], prompt)
+        given = np.array(Box.around(0.5, 0.5, box.w / region.w, box.h / region.h))
+        features, last = self._sam.features(crop(frame, region, _SIDE, _SIDE)), self._last.get(name)
+        # The model keeps to its prompt, and a tracked box is a little off. So it is asked again with what it found.
+        prompts = np.array([Box.around(0.5, 0.5, *(slack * given[2:])) for slack in _SLACKS])
+        for _ in range(_ROUNDS):
+            found = self._sam.readings(features, prompts)
+            readings = found.logits.flatten(0, 1).cpu().numpy()
+            bounds = np.array([bounds_of(reading) for reading in readings])
+            fits = iou(bounds, given)
+            sharpness = [_overlap(reading > _SURE_LOGIT, reading > -_SURE_LOGIT) for reading in readings]
+            scores = found.quality.flatten().cpu().numpy() + sharpness + fits / 2
+            if last is not None:
+                scores += [_overlap(reading > 0, _moved_onto(last, reading) > 0) for reading in readings]
+            best = int(scores.argmax())
+            prompts = np.array([bounds[best] if fits[best] > _LEAST_FIT else given])
+        logits = _despeckled(readings[best])
         if last is not None:
-            now, before = readings > 0, last > 0
-            scores += (now & before).sum((1, 2)) / (now | before).sum((1, 2)).clip(1)
-        logits = readings[scores.argmax()]
-        if last is not None:
-            logits = logits + last.clip(-_LOYALTY, _LOYALTY)
+            logits = logits + _moved_onto(last, logits).clip(-_LOYALTY, _LOYALTY)
         self._current[name] = logits
-        return Outline(region, logits, np.maximum(logits, readings.max(0)), (frame.shape[1], frame.shape[0]))
+        return Outline(
+            region, logits, np.maximum(logits, _despeckled(readings.max(0))), (frame.shape[1], frame.shape[0])
+        )
+
+
+def _overlap(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> float:
+    return float((first & second).sum() / max((first | second).sum(), 1))
+
+
+def _moved_onto(last: Logits, logits: Logits) -> Logits:
+    """So that a box's jitter does not count as a change of shape."""
+    now, before = (np.fft.rfft2(each > 0) for each in (logits, last))
+    shared = np.fft.irfft2(now * before.conj(), logits.shape)
+    return np.roll(last, np.unravel_index(shared.argmax(), shared.shape), (0, 1))
+
+
+def _despeckled(logits: Logits) -> Logits:
+    """Where the model is unsure, its upsampling leaves a chequered pattern."""
+    for _ in "rows", "columns":
+        padded = np.pad(logits, ((1, 1), (0, 0)), "edge")
+        logits = np.asarray((padded[:-2] + 2 * logits + padded[2:]).T / 4, np.float32)
+    return logits
 
 
 def bounds_of(logits: Logits) -> Values:

@@ -7,9 +7,9 @@ from followspot.crops import crop
 from followspot.targets.curves import Values
 from followspot.video import Frame
 
-_SIDE, _ROUNDS = 48, 3
+_SIDE, _MOST_ROUNDS, _CLOSE_ENOUGH = 48, 8, 0.1  # the last is in pixels of the patch
 _MEMORY = 1.0  # seconds over which the correction gives way to the track
-_MOST = 0.06, 2  # of the box's longer side, and pixels beyond that
+_MOST = 0.1, 3  # of the box's longer side, and pixels beyond that
 _WEIGHTS = np.outer(np.hanning(_SIDE), np.hanning(_SIDE)).ravel()  # the box's corners are mostly background
 
 
@@ -44,6 +44,9 @@ def _matched(earlier: Frame, centre: Values, frame: Frame, guess: Values, box: B
     slopes = np.array(np.gradient(template)[::-1]).reshape(2, -1)
     weighted = slopes * _WEIGHTS
     solver = np.linalg.solve(weighted @ slopes.T + _WEIGHTS.sum() * np.eye(2) / 4, weighted)  # a flat patch stays put
-    for _ in range(_ROUNDS):
-        guess = guess + solver @ (template - patch(frame, guess)).ravel() * box[2:] / _SIDE
+    for _ in range(_MOST_ROUNDS):
+        step = solver @ (template - patch(frame, guess)).ravel()
+        guess = guess + step * box[2:] / _SIDE
+        if np.abs(step).max() < _CLOSE_ENOUGH:
+            break
     return guess

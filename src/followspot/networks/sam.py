@@ -37,17 +37,25 @@ class Sam:
         self._model, self.side = load_model(Sam2VideoModel, name, device, shrink), side
         self._model.num_maskmem = recent + 1
 
-    @torch.inference_mode()
     def outline(self, image: Pixels, boxes: np.ndarray) -> Masks:
-        """Three readings, such as a part, a thing and a group, of each box [count, 4]. One of no size is a point."""
+        return self.readings(self.features(image), boxes)
+
+    @torch.inference_mode()
+    def features(self, image: Pixels) -> list[Tensor]:
+        """Most of the work, which any number of `readings` can share."""
         model = self._model
         levels = model.get_image_features(self._input(image), return_dict=True).fpn_hidden_states
-        *fine, coarse = (
+        return [
             level.permute(1, 2, 0).unflatten(2, size)
             for level, size in zip(
                 [*levels[:2], levels[2] + model.no_memory_embedding], model.backbone_feature_sizes, strict=True
             )
-        )
+        ]
+
+    @torch.inference_mode()
+    def readings(self, features: list[Tensor], boxes: np.ndarray) -> Masks:
+        """Three, such as a part, a thing and a group, of each box [count, 4]. One of no size is a point."""
+        model, (*fine, coarse) = self._model, features
         sparse, dense = model.prompt_encoder(*self._prompts(boxes), None, None)
         logits, quality, _, presence = model.mask_decoder(
             image_embeddings=coarse,

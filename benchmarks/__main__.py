@@ -12,8 +12,8 @@ from library import library, seeking
 from live import live
 from motion import motion_errors, motion_speed
 from page import page
-from rendering import rendering
 from real import real_hd, trackers
+from rendering import rendering
 
 HERE = Path(__file__).resolve().parent
 
@@ -41,7 +41,8 @@ PARTS = {
         library,
         seeking,
         batch,
-        rendering, outputs,
+        rendering,
+        outputs,
         page,
         scoring,
         motion_errors,

@@ -6,6 +6,7 @@ from paths import SIZE, length_of, line, rows_along
 from pytest import approx
 
 from followspot import Box, measure
+from followspot.measuring.wording import remarks
 from followspot.targets.curves import gaussian
 
 T = np.arange(300) / 30
@@ -115,18 +116,29 @@ def test_uneven_times_count_and_rounded_ones_do_not():
 def test_frames_that_are_not_sure_are_left_out_and_owned_up_to():
     path = line(100)
     path[20:30] += 300
-    states = dict.fromkeys(range(20, 30), "lost") | dict.fromkeys(range(50, 55), "doubtful") | {70: "absent"}
-    rows = [row for row in rows_along(path, states=states) if row.frame not in (80, 81, 82, 83)]
+    states = dict.fromkeys(range(20, 30), "lost") | dict.fromkeys(range(50, 56), "doubtful") | {70: "absent"}
+    rows = [row for row in rows_along(path, states=states) if row.frame not in (80, 81, 82)]
     measured = measure(rows, zones={"all": (0, 0, 999, 999)})
     (found,) = measured.summary["targets"]
-    assert found["frames"] == {"counted": 80, "doubtful": 5, "lost": 10, "absent": 1, "untracked": 4}
+    assert found["frames"] == {"counted": 80, "doubtful": 6, "lost": 10, "absent": 1, "untracked": 3}
     assert (found["coverage"], found["distance_coverage"]) == approx((0.8, 75 / 99))
     assert (found["distance"], found["mean_speed"], found["top_speed"]) == approx((225, 90, 90))
     assert found["zones"]["all"] == approx(
         {"seconds": 80 / 30, "entries": 1, "first_entry": 0, "distance": 225, "coverage": 0.8}
     )
     assert measured.frames["state"][np.isnan(measured.frames["x (px)"])].tolist() == [*states.values()]
-    assert totals(rows, count_unsure=True)["coverage"] == approx(0.85)
+    assert totals(rows, count_unsure=True)["coverage"] == approx(0.86)
+
+
+def test_a_brief_doubt_counts_only_if_the_sure_frames_around_it_bear_it_out():
+    path = line(60)
+    path[21, 1] += 15
+    states = dict.fromkeys([0, 10, 11, 20, 21, 30, 59], "doubtful") | {31: "lost"}
+    measured = measure(rows_along(path, states=states))
+    (found,) = measured.summary["targets"]
+    assert np.flatnonzero(measured.frames["state"] == "unsure").tolist() == [10, 11]
+    assert (found["unsure_counted"], found["frames"]["doubtful"], found["distance"]) == (2, 5, approx(3 * 51))
+    assert "count 2 unsure frames" in remarks(measured.summary)[1]
 
 
 def test_a_lone_leap_is_no_distance_but_great_speed_is():

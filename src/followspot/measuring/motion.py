@@ -14,8 +14,10 @@ from followspot.measuring.resting import lasting, slowness_of, steps_of
 from followspot.measuring.settings import Settings
 from followspot.measuring.smoothing import smooth
 from followspot.targets import Track
+from followspot.targets.curves import interpolated
 
 _EDGE_NOISES, _EDGE_SIZES = 2.0, 0.02  # how far past a zone's edge jitter may reach
+_LONGEST_DOUBT, _OFF_PATH_SIZES = 5, 0.25  # frames that the sure ones around them can vouch for
 _WHOLE_PIXELS = 12**-0.5  # the noise that rounding adds
 
 
@@ -57,10 +59,26 @@ class Motion:
         return float(np.fmin(self.speed, np.maximum(shown, np.roll(shown, -1))).max(initial=0))
 
 
+def _believed(track: Track) -> Track:
+    """The sure rows, and each short run of unsure ones that lies on the line between the sure rows around it."""
+    found, sure = track.found(), track.sure()
+    if not len(sure):
+        return sure
+    off_path = np.hypot(*(found.centres - interpolated(found.frames, sure.frames, sure.centres)).T)
+    is_near = off_path <= _OFF_PATH_SIZES * np.sqrt(found.boxes[:, 2:].prod(1))
+    after = np.searchsorted(sure.frames, found.frames)  # the number of its gap, for an unsure row
+    is_sure = np.isin(found.frames, sure.frames)
+    lengths = np.diff(sure.frames, prepend=-np.inf, append=np.inf) - 1
+    is_bridged = (lengths <= _LONGEST_DOUBT) & (
+        np.bincount(after[is_near & ~is_sure], minlength=len(lengths)) == lengths
+    )
+    return found.take(is_sure | is_bridged[after])
+
+
 def motion_of(
     track: Track, settings: Settings, clock: Clock, calibration: Calibration, cuts: Sequence[int], pixel_aspect: float
 ) -> Motion:
-    counted = track.found() if settings.count_unsure else track.sure()
+    counted = track.found() if settings.count_unsure else _believed(track)
     points = counted.boxes[:, :2] + counted.boxes[:, 2:] * (0.5, 1 if settings.point == "foot" else 0.5)
     is_on_floor = ~np.isnan(calibration.position(points)[:, 0])
     counted, points = counted.take(is_on_floor), points[is_on_floor]

@@ -34,6 +34,7 @@ def _frame_columns(motion: Motion, paired: Sequence[Motion], clock: Clock, unit:
     counts = np.isin(track.frames, motion.frames)
     states = np.array([state.value for state in STATES], object)[track.state_codes]
     states[~counts & np.isin(states, [State.GIVEN.value, State.TRACKED.value])] = "doubtful"
+    states[counts & np.isin(track.frames, track.doubtful().frames)] = "unsure"
     measured = {
         f"x ({unit})": motion.position[:, 0],
         f"y ({unit})": motion.position[:, 1],
@@ -71,6 +72,7 @@ def target_rows(summary: Record, *, with_zones: bool = True) -> list[Record]:
             "coverage": target["coverage"],
             "distance coverage": target["distance_coverage"],
             **{f"{kind} frames": count for kind, count in target["frames"].items() if kind != "counted"},
+            "counted unsure frames": target["unsure_counted"],
             **{
                 f"{name}: {header}": value
                 for name, zone in (target["zones"].items() if with_zones else ())

@@ -33,6 +33,7 @@ def target_totals(motion: Motion, clock: Clock, frames: range) -> dict[str, Any]
             "absent": absent,
             "untracked": len(frames) - len(track),
         },
+        "unsure_counted": int(np.isin(motion.frames, track.doubtful().frames).sum()),
         "leaps": motion.leaps,
         "zones": {name: {**_zone_totals(motion, name, start), "coverage": coverage} for name in motion.is_in},
     }

@@ -60,6 +60,9 @@ def remarks(summary: Record) -> list[str]:
                 f"Target {target['id']!r} is measured over {percent(target['coverage'])} of the time, and its distance "
                 f"over {percent(target['distance_coverage'])}. Frames left out: {', '.join(missing)}."
             )
+        if unsure := target["unsure_counted"]:
+            why = "as asked" if summary["settings"].get("count_unsure") else "which the sure ones around bear out"
+            lines.append(f"The totals of {target['id']!r} count {unsure} unsure frame{'s' * (unsure > 1)}, {why}.")
         if leaps := target["leaps"]:
             lines.append(f"The box of {target['id']!r} leaps on {_frames(leaps)}, which is not counted as distance.")
     if cuts := summary["cuts"]:

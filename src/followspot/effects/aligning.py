@@ -4,6 +4,7 @@ import numpy as np
 
 from followspot.boxes import Box
 from followspot.crops import crop
+from followspot.cuts import CutDetector
 from followspot.targets.curves import Values
 from followspot.video import Frame
 
@@ -21,12 +22,14 @@ class Aligner:
 
     def __init__(self, fps: float) -> None:
         self._kept = float(np.exp(-1 / (_MEMORY * fps)))
-        self._correction = np.zeros(2)
+        self._correction, self._cuts = np.zeros(2), CutDetector()
         self._last: tuple[Frame, Values] | None = None  # with the target's corrected centre
 
     def correction(self, frame: Frame, box: Box | None) -> Values:
-        """What to add to the box's place. Give it every frame of a shot."""
-        if box and self._last:
+        """What to add to the box's place. Give it every frame."""
+        if self._cuts.is_cut(frame):
+            self._correction = np.zeros(2)
+        elif box and self._last:
             most = _MOST[0] * max(box.w, box.h) + _MOST[1]
             moved = _matched(*self._last, frame, box.centre + self._correction, box) - box.centre
             self._correction = moved.clip(-most, most)

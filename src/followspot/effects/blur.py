@@ -18,6 +18,7 @@ from followspot.video import DrawableFrame, Frame, Mask
 _LEAST_MARGIN = 4  # pixels, for tiny boxes
 _OUTLINE_MARGIN = 0.4  # of the margin, most of which allows for a box that is a little off
 _PICTURE_CELLS = 10  # along the longer side, when the whole picture is hidden
+_JOLT = 0.25  # of a box: a smaller one stays within the margin
 _MOST_NAMED = 30  # stretches in a line
 _SHORTEST_WHOLE = 0.5  # seconds for which the whole picture is hidden, or shown in between, so that it never flashes
 
@@ -33,7 +34,7 @@ class Blur(Effect):
     def prepare(self) -> None:
         shortest, size = math.ceil(_SHORTEST_WHOLE * self.fps), (self.video.width, self.video.height)
         self._outliner = Outliner(self.settings.model) if self.settings.shape == "outline" else None
-        shots = shots_of(self.video, self.tracks.tracks, shortest)
+        shots = shots_of(self.video, self.tracks.tracks, shortest, _JOLT)
         self._places = {
             track.name: Whereabouts.of(track, shots, size, self.fps, only_guesses=self.settings.when_lost == "box")
             for track in self.tracks.tracks

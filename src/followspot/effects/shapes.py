@@ -24,10 +24,16 @@ def oval_mask(drawable: DrawableFrame, corners: Values, feather: float) -> Mask:
     """It touches the sides of `corners`."""
     xs, ys = _pixels_in(drawable, corners + OUTWARDS * feather)
     (x, y), (across, down) = corners.reshape(2, 2).mean(0).tolist(), ((corners[2:] - corners[:2]) / 2).tolist()
-    u, v = ((xs - x) / across) ** 2, ((ys - y) / down)[:, None] ** 2
+    step = max(int(feather / 8), 1)  # a soft edge can be worked out coarsely
+    columns, rows = (places[::step] + (step - 1) / 2 for places in (xs, ys))
+    u, v = ((columns - x) / across) ** 2, ((rows - y) / down)[:, None] ** 2
     radius = np.sqrt(u + v)
     slope = np.sqrt(u / across**2 + v / down**2) / (radius + 1e-9)  # of the radius, by pixel
-    return _mask(xs, ys, _opacity((radius - 1) / (slope + 1e-9), feather))
+    alpha = _opacity((radius - 1) / (slope + 1e-9), feather)
+    if step > 1 and alpha.size:
+        part = 0, 0, len(xs) / step, len(ys) / step
+        alpha = np.asarray(Image.fromarray(alpha).resize((len(xs), len(ys)), Image.Resampling.BILINEAR, part))
+    return _mask(xs, ys, alpha)
 
 
 def outline_mask(

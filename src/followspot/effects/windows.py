@@ -21,6 +21,7 @@ class Window(Effect):
     """It starts anew in each shot. While the target is not found, it glides to where that comes back."""
 
     purpose: ClassVar[str]
+    jolt: ClassVar[float]  # see `shots_of`
 
     def prepare(self) -> None:
         video, self._track = self.video, self.tracks.single(self.purpose)
@@ -31,9 +32,8 @@ class Window(Effect):
         fitted = shape * (self._frame / shape).min() / self.settings.zoom
         even = np.minimum(np.maximum(np.rint(fitted / 2), 1) * 2, np.maximum(self._frame // 2 * 2, 1))
         self._size = even.astype(int)
-        self._shots = shots_of(video, self.tracks.tracks)
         self._corners = np.tile((self._frame - self._size) / 2, (video.count, 1))
-        for shot in self._shots:
+        for shot in shots_of(video, self.tracks.tracks, jolt=self.jolt):
             if len(found := self._track.between(shot.start, shot.stop)):
                 boxes = interpolated(np.arange(shot.start, shot.stop), found.frames, found.boxes)
                 self._corners[shot.start : shot.stop] = self._path(boxes)
@@ -63,7 +63,7 @@ class Crop(Window):
     """It follows as a camera operator would."""
 
     uses = ("aspect", "size", "zoom", "steadiness")
-    purpose = "a crop"
+    purpose, jolt = "a crop", 0.1
 
     def _ratio(self) -> float:
         return self.settings.ratio
@@ -83,16 +83,14 @@ class Stabilise(Window):
     """It holds the target at its usual place in the shot, which leaves the least black around the picture."""
 
     uses = ("size", "zoom")
-    purpose = "stabilising"
+    purpose, jolt = "stabilising", 0.5  # it smooths nothing, so a cut only says where to hold the target
 
     def prepare(self) -> None:
         super().prepare()
-        self._aligner, self._starts = Aligner(self.fps), {shot.start for shot in self._shots}
+        self._aligner = Aligner(self.fps)
 
     def apply(self, drawable: DrawableFrame, frame: Frame) -> DrawableFrame:
         row = self._track.at(frame.index)
-        if frame.index in self._starts:
-            self._aligner = Aligner(self.fps)
         self._corners[frame.index] += self._aligner.correction(frame, row and row.box)
         return super().apply(drawable, frame)
 

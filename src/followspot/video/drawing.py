@@ -21,6 +21,7 @@ Colour = tuple[int, int, int]
 _ENCODABLE = {(1, 1): "yuv420p", (0, 1): "yuv422p", (0, 0): "yuv444p"}
 # The shares of red and blue in luma, by AVColorSpace. Any other is taken for BT.601.
 _LUMA_SHARES = {1: (0.2126, 0.0722), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}
+_FINE_PIXELS = 10**6  # beyond this, half a pixel is a fine enough step, and a sample for colour; finer ones take long
 _BT601_SHARES = (0.299, 0.114)
 
 
@@ -65,7 +66,11 @@ class DrawableFrame:
         part = self._blank(width, height)
         for source, target, black in zip(self.planes, part.planes, self.extremes[0], strict=True):
             down, across = self.steps(source)
-            copy_shifted(source, target, top / down, left / across, black, self.depth)
+            y, x = top / down, left / across
+            if width * height > _FINE_PIXELS:
+                parts = 2 if source is self.planes[0] else 1
+                y, x = round(y * parts) / parts, round(x * parts) / parts
+            copy_shifted(source, target, y, x, black, self.depth)
         return part
 
     def resized(self, width: int, height: int) -> "DrawableFrame":

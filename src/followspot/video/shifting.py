@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _BITS = 6  # of the weights, so that bytes can be summed in 16 bits
-_STRIP = 2**17  # samples at a time, which stay in the processor's cache
+_STRIP = 2**18  # samples at a time, which stay in the processor's cache
 
 
 def copy_shifted(source: NDArray[Any], target: NDArray[Any], top: float, left: float, outside: int, depth: int) -> None:

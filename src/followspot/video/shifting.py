@@ -21,7 +21,11 @@ def copy_shifted(source: NDArray[Any], target: NDArray[Any], top: float, left: f
     )
     if (len(rows), len(columns)) != target.shape:
         target[:] = outside
-    if not columns:
+    if not (rows and columns):
+        return
+    if not (down or across):
+        part = source[row + rows.start : row + rows.stop, column + columns.start : column + columns.stop]
+        target[rows.start : rows.stop, columns.start : columns.stop] = part
         return
     height = math.ceil(_STRIP / len(columns))
     for strip in (rows[start : start + height] for start in range(0, len(rows), height)):

@@ -61,7 +61,7 @@ const OPTIONS = {
   height: { text: "Height, in pixels", placeholder: "automatic" },
   grow: { text: "Change size with the target" },
   font: { text: "A font's path", placeholder: "built in", type: "text" },
-  size: { text: "Size, as 1080x1920", placeholder: "as it fits", type: "text" },
+  size: { text: "Size, width x height", placeholder: "as it fits", type: "text" },
   save_path: { text: "With its path as CSV", link: "Get the path" },
   mute: { text: "Without sound" },
   review: { text: "With a review sheet", link: "Open the review sheet" },

@@ -1,14 +1,23 @@
-"""Clips of faces that turn, are covered, leave and are cut to in close-up, made from OTB's sequences."""
+"""How often a hidden face shows: python benchmarks/hiding.py OTB
 
+It makes clips of faces that turn, are covered, leave and are cut to in close-up. OTB is a folder of that benchmark's
+sequences, each with `video.mp4` and `groundtruth.txt`.
+"""
+
+import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from measuring import show
 from PIL import Image
 
-from followspot import open_video
+from followspot import open_video, render, track
+from followspot.video import as_video
 
 FACES = ("DragonBaby", "FaceOcc1", "Jumping", "KiteSurf", "Soccer", "Surfer")
+FILL = (255, 0, 255)
 LONGEST = 400  # frames
 Scene = tuple[list[np.ndarray], np.ndarray]  # frames, and the corners of what shows of the face, or NaN
 
@@ -68,3 +77,27 @@ def close_up(frames: list[np.ndarray], corners: np.ndarray) -> Scene:
     region = (*corner, *(corner + size / 2.5))
     enlarged = [np.asarray(Image.fromarray(frame).resize(tuple(size), box=region)) for frame in frames[later]]
     return frames[:cut] + enlarged, np.vstack([corners[:cut], (corners[later] - np.tile(corner, 2)) * 2.5])
+
+
+def judged(scene: Scene, output: Path) -> np.ndarray:
+    """The frames in all, those on which any pixel of the face's box shows, and those that are hidden whole."""
+    frames, truth = scene
+    clip, (left, top, right, bottom) = as_video(frames, fps=30), truth[0]
+    rows = track(clip, (left, top, right - left, bottom - top), threads=1)
+    render(clip, rows, output, "fill", colour=f"rgb{FILL}", overwrite=True)
+    counts = np.array([len(frames), 0, 0])
+    for frame, corners in zip(open_video(output).frames(), truth, strict=True):
+        is_shown = (np.abs(np.asarray(frame) - np.int16(FILL)) > 60).any(2)
+        left, top, right, bottom = np.nan_to_num(corners).round().astype(int)
+        counts[1:] += is_shown[top:bottom, left:right].any(), not is_shown.any()
+    return counts
+
+
+if __name__ == "__main__":
+    total = np.zeros(3, int)
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, scene in scenes(Path(sys.argv[1])):
+            total += (counts := judged(scene, Path(scratch) / "hidden.mp4"))
+            show(name, counts[1], "", "frames show it", f"; {counts[2]} of {counts[0]} are hidden whole")
+    show(f"Of {total[0]} frames, those that show any of the face", 100 * total[1] / total[0], "%", "at most 0.2")
+    show("  those that are hidden whole", 100 * total[2] / total[0], "%", "at most 15")

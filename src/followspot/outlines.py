@@ -1,5 +1,6 @@
 """A target's own outline, which SAM 2.1 finds in a crop around its box."""
 
+import os
 from typing import NamedTuple
 
 import numpy as np
@@ -72,6 +73,8 @@ class Outliner:
 
     def __init__(self, model: str | None = None) -> None:
         require_extra("masks", "torch", "transformers", "contourpy")
+        # PyTorch's threads would spin while they wait, which is twenty times slower if anything else needs a core.
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         from followspot.networks.pretrained import best_device
         from followspot.networks.sam import Sam
 

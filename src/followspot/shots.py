@@ -40,5 +40,8 @@ def _breaks_in(track: Track, count: int, jolt: float) -> Iterator[range]:
 
 def cuts_in(video: Video, span: range) -> Iterator[int]:
     detector = CutDetector()
-    with suppress(DamagedVideoError), closing(video.for_tracking().frames(span.start, span.stop)) as frames:  # reported by its user
+    with (
+        suppress(DamagedVideoError),
+        closing(video.for_tracking().frames(span.start, span.stop)) as frames,
+    ):  # reported by its user
         yield from (frame.index for frame in frames if detector.is_cut(frame))

@@ -17,6 +17,7 @@ from followspot.video import DrawableFrame, Frame, Mask
 
 _LEAST_MARGIN = 4  # pixels, for tiny boxes
 _OUTLINE_MARGIN = 0.4  # of the margin, most of which allows for a box that is a little off
+_CELL_SAMPLES = 40  # at least, along a cell's side
 _PICTURE_CELLS = 10  # along the longer side, when the whole picture is hidden
 _JOLT = 0.25  # of a box: a smaller one stays within the margin
 _MOST_NAMED = 30  # stretches in a line
@@ -81,12 +82,18 @@ class Blur(Effect):
     def _hide(self, drawable: DrawableFrame, mask: Mask, cell: float) -> None:
         layers = []
         for window, plane in zip(drawable.windows(mask.box), drawable.planes, strict=False):
-            down, across = (
+            cells = [
                 max(1, math.floor(n * step / cell + 0.5))
                 for n, step in zip(window.shape, drawable.steps(plane), strict=True)
+            ]
+            # In large cells, some of the samples give the mean, and neighbouring rows are filled alike.
+            (height, width), skip = (
+                window.shape,
+                max(min(window.shape[0] // cells[0], window.shape[1] // cells[1]) // _CELL_SAMPLES, 1),
             )
-            means = as_image(window).resize((across, down), Image.Resampling.BOX)
-            layers.append(as_samples(means.resize(window.shape[::-1], self.filling), drawable.depth))
+            means = as_image(window[::skip, ::skip]).resize(cells[::-1], Image.Resampling.BOX)
+            rows = as_samples(means.resize((width, math.ceil(height / skip)), self.filling), drawable.depth)
+            layers.append(rows.repeat(skip, 0)[:height])
         drawable.blend(mask, layers)
 
 

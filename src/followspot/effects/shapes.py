@@ -9,6 +9,7 @@ from followspot.targets.curves import Values
 from followspot.video import DrawableFrame, Mask
 
 OUTWARDS = np.array([-1, -1, 1, 1])  # for left, top, right and bottom
+_FEATHER_STEPS = 20  # enough for a soft edge to look smooth
 
 
 def box_mask(drawable: DrawableFrame, corners: Values, feather: float) -> Mask:
@@ -16,24 +17,20 @@ def box_mask(drawable: DrawableFrame, corners: Values, feather: float) -> Mask:
     left, top, right, bottom = corners.tolist()
     across = _opacity(np.maximum(left - xs, xs - right), feather)
     down = _opacity(np.maximum(top - ys, ys - bottom), feather)
-    alpha = np.multiply.outer(down.astype(np.uint16), across.astype(np.uint16) + 1) >> 8
-    return _mask(xs, ys, alpha.astype(np.uint8))
+    alpha = np.tile(across, (len(down), 1))
+    alpha[down < 255] = np.multiply.outer(down[down < 255].astype(np.uint16), across.astype(np.uint16) + 1) >> 8
+    return _mask(xs, ys, alpha)
 
 
 def oval_mask(drawable: DrawableFrame, corners: Values, feather: float) -> Mask:
-    """It touches the sides of `corners`."""
+    """It touches the sides of `corners`. Its soft edge is narrower where it is."""
     xs, ys = _pixels_in(drawable, corners + OUTWARDS * feather)
     (x, y), (across, down) = corners.reshape(2, 2).mean(0).tolist(), ((corners[2:] - corners[:2]) / 2).tolist()
-    step = max(int(feather / 8), 1)  # a soft edge can be worked out coarsely
+    step = max(int(feather / _FEATHER_STEPS), 1)
     columns, rows = (places[::step] + (step - 1) / 2 for places in (xs, ys))
-    u, v = ((columns - x) / across) ** 2, ((rows - y) / down)[:, None] ** 2
-    radius = np.sqrt(u + v)
-    slope = np.sqrt(u / across**2 + v / down**2) / (radius + 1e-9)  # of the radius, by pixel
-    alpha = _opacity((radius - 1) / (slope + 1e-9), feather)
-    if step > 1 and alpha.size:
-        part = 0, 0, len(xs) / step, len(ys) / step
-        alpha = np.asarray(Image.fromarray(alpha).resize((len(xs), len(ys)), Image.Resampling.BILINEAR, part))
-    return _mask(xs, ys, alpha)
+    radius = np.sqrt(np.add.outer(((rows - y) / down) ** 2, ((columns - x) / across) ** 2))
+    alpha = _opacity((radius - 1) * max(across, down) - (step - 1), feather)
+    return _mask(xs, ys, alpha.repeat(step, 1)[:, : len(xs)].repeat(step, 0)[: len(ys)])
 
 
 def outline_mask(

@@ -22,6 +22,7 @@ _ENCODABLE = {(1, 1): "yuv420p", (0, 1): "yuv422p", (0, 0): "yuv444p"}
 # The shares of red and blue in luma, by AVColorSpace. Any other is taken for BT.601.
 _LUMA_SHARES = {1: (0.2126, 0.0722), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}
 _FINE_PIXELS = 10**6  # beyond this, half a pixel is a fine enough step, and a sample for colour; finer ones take long
+_STRIP_ROWS = 96
 _BT601_SHARES = (0.299, 0.114)
 
 
@@ -116,16 +117,12 @@ class DrawableFrame:
 
     def blend(self, mask: Mask, layers: Sequence[NDArray[Any] | int]) -> None:
         """Lays a value, or samples of the mask's extent, over each plane."""
-        wide = np.uint16 if self.depth == 8 else np.uint32
-        is_solid = mask.alpha.size and mask.alpha.min() == 255
         for window, layer, plane in zip(self.windows(mask.box), layers, self.planes, strict=False):
-            if is_solid:
-                window[:] = layer
-                continue
             down, across = self.steps(plane)
-            weight: NDArray[Any] = mask.alpha[::down, ::across].astype(wide)
-            weight += weight >> 7  # out of 256
-            window[:] = (window * (256 - weight) + layer * weight + 128) >> 8
+            alpha, source = mask.alpha[::down, ::across], np.broadcast_to(np.asarray(layer, window.dtype), window.shape)
+            for top in range(0, len(window), _STRIP_ROWS):
+                rows = slice(top, top + _STRIP_ROWS)
+                _blend_strip(window[rows], source[rows], alpha[rows])
 
     def thumbnail(self, width: int, height: int) -> Pixels:
         width, height = (height, width) if self.orientation.transpose else (width, height)
@@ -150,6 +147,18 @@ class DrawableFrame:
         black = self.samples((0, 0, 0))
         most = (1 << self.depth) - 1 if self.picture.color_range == FULL_RANGE else 235 << self.depth - 8
         return black, [most, *black[1:]]
+
+
+def _blend_strip(window: NDArray[Any], source: NDArray[Any], alpha: NDArray[np.uint8]) -> None:
+    """Most of a mask is solid, and a copy takes a tenth of the time."""
+    solid = np.flatnonzero(alpha.min(0) == 255)
+    start, stop = (solid[0], solid[-1] + 1) if len(solid) and np.ptp(solid) < len(solid) else (0, 0)
+    window[:, start:stop] = source[:, start:stop]
+    wide: Any = np.uint16 if window.itemsize == 1 else np.uint32
+    for part in np.s_[:, :start], np.s_[:, stop:]:
+        weight = alpha[part].astype(wide)
+        weight += weight >> 7  # out of 256
+        window[part] = (window[part] * (256 - weight) + source[part].astype(wide) * weight + 128) >> 8
 
 
 def _copied(source: Yuv, is_even: bool) -> av.VideoFrame:

@@ -64,10 +64,14 @@ def test_a_short_find_between_losses_is_not_believed(tmp_path):
     assert shown_on(cover) == whole_on(cover) == []
 
 
-def test_the_area_grows_to_the_whole_picture_when_rows_end(tmp_path):
-    cover = covered(tmp_path, rows_of(10, lambda _: (150, 80, 40, 40)), 80)
+def test_the_area_grows_to_the_whole_picture_in_a_long_loss(tmp_path):
+    cover = covered(tmp_path, rows_of(80, lambda _: (150, 80, 40, 40), lost=range(10, 80)))
     assert cover[12].mean() < cover[20].mean() < 0.8
     assert whole_on(cover) == list(range(whole_on(cover)[0], 80))
+
+
+def test_frames_that_were_never_tracked_are_hidden_whole(tmp_path):
+    assert whole_on(covered(tmp_path, rows_of(20), 40)) == list(range(20, 40))
 
 
 def test_a_target_that_leaves_does_not_take_the_picture_with_it(tmp_path):

@@ -117,6 +117,19 @@ def test_an_export_is_offered_only_while_it_matches_the_work(page, new_tab, site
     expect(other.locator("#notice")).to_contain_text("Another tab has opened other.mp4")
 
 
+def test_a_blur_comes_with_its_review_sheet_and_options_show_where_they_apply(page):
+    page.keyboard.press("e")
+    page.click(".cards >> text=YOLO")
+    expect(page.locator("[name=split]")).to_be_hidden()
+    page.click("[name=dataset]")
+    expect(page.locator("[name=split]")).to_be_visible()
+    page.click(".cards >> text=Blur")
+    click(page, "#start-export")
+    expect(link := page.locator("#export-extras a")).to_have_text("Open the review sheet")
+    kind = page.evaluate("async (url) => (await fetch(url)).headers.get('content-type')", link.get_attribute("href"))
+    assert kind == "image/png"
+
+
 def test_a_killed_server_leaves_no_unfinished_export(new_tab, long_clip, tmp_path):
     with served(tmp_path, long_clip) as (server, address):
         (page := new_tab()).goto(address)

@@ -18,10 +18,12 @@ from followspot.trackers.base import SURE
 
 _SHORTEST_FIND = 0.7  # seconds of sure frames between two losses, below which they may be of a look-alike
 _SLIPPING = 0.15  # seconds beside a loss in which a box may already be sliding off
-_MEMORY = 0.3  # seconds over which speed and size are taken
-_LEAST_SIDE = 0.08  # of the picture: a small target moves with the camera as far as one of this size does
+_MEMORY = 0.3  # seconds over which speed is taken
+_SIZE_MEMORY = 2.0  # seconds; a box shrinks when its target is partly covered
+_SIDES = 0.08, 0.25  # of the picture; a smaller or a larger target moves about as far as one of that size
 _WANDERING = 2.0  # sides that a target may stray in its first second out of sight; it grows with the root of time
-_MOMENTUM = 0.5  # seconds for which it may keep its speed
+_MOMENTUM = 0.5  # seconds for which it may keep its last speed, or the top speed that it has shown
+_TOP_PERCENTILE = 90
 _DOUBT = 0.6  # sides by which a box with no confidence at all is widened
 _FOUND_AGAIN = 0.15  # sides by which a box is widened after a loss or a cut, where its size was guessed anew
 _LEAVING = 1.0  # seconds within which a target at the edge would be wholly outside, if it is to count as leaving
@@ -97,13 +99,16 @@ class _Stretch:
                 self._is_anchor[run.start : run.start + slipping * (run.start > 0)] = False
                 self._is_anchor[run.stop - slipping * (run.stop < count) : run.stop] = False
         self._is_anchor |= is_given
+        centres = np.where(self._is_anchor[:, None], self._corners[:, :2] + self._corners[:, 2:], np.nan) / 2
+        steps = np.hypot(*np.diff(centres, axis=0).T)
+        self._top_speed = fps * np.percentile([0, *steps[~np.isnan(steps)]], _TOP_PERCENTILE)
 
     def guesses(self) -> Values:
         """The track's boxes, widened by their doubt, their speed, and the size that they had a moment apart."""
         corners = self._corners
         centres, sizes = (corners[:, :2] + corners[:, 2:]) / 2, corners[:, 2:] - corners[:, :2]
         followed = np.where(self._is_followed[:, None], np.hstack([centres, sizes]), np.nan)
-        sizes = np.fmax(sizes, _greatest(followed[:, 2:], round(_MEMORY * self._fps)))
+        sizes = np.fmax(sizes, _greatest(followed[:, 2:], round(_SIZE_MEMORY * self._fps)))
         steps = np.abs(np.diff(followed[:, :2], axis=0, prepend=np.nan, append=np.nan))
         blur = np.nan_to_num(np.fmax(steps[:-1], steps[1:])) / 2
         sides = sizes.max(1, keepdims=True)
@@ -125,6 +130,8 @@ class _Stretch:
                 here[0, :, :2] = np.maximum(*cones)[:, :2]
             else:
                 here[: len(cones)] = cones
+                if exits == [None]:  # where nobody has looked for it, and nothing says where it ends up
+                    here[0, np.isnan(self._corners[gap.start : gap.stop, 0])] = [*_EVERYWHERE, 0]
         return areas
 
     def _cone(self, gap: range, anchor: int, way: int, exit: int | None) -> Values:
@@ -133,11 +140,12 @@ class _Stretch:
         doubt = np.where(self._is_followed[here], 1 - self._confidences[here], 1) ** 2
         seconds = np.cumsum(doubt[::way])[::way, None] / self._fps
         side = np.max(corners[2:] - corners[:2])
-        pace = _WANDERING * max(side, _LEAST_SIDE * max(self._size))
+        pace = _WANDERING * np.clip(side, *np.multiply(_SIDES, max(self._size)))
         if exit is not None:
             corners, far = self._corners[exit], pace * np.sqrt(np.minimum(seconds, _SLIPPING))
         else:
-            far = pace * np.sqrt(seconds) + np.hypot(*self._velocity(anchor, way)) * np.minimum(seconds, _MOMENTUM)
+            speed = max(np.hypot(*self._velocity(anchor, way)), self._top_speed)
+            far = pace * np.sqrt(seconds) + speed * np.minimum(seconds, _MOMENTUM)
             if 0 <= (other := anchor + way * (len(gap) + 1)) < len(self._corners):  # it may have got there early
                 share = np.minimum(2 * seconds / max(seconds.max(), 1e-9), 1)
                 far = np.maximum(far, share * (np.abs(self._corners[other] - corners) + side / 2))

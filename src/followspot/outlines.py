@@ -40,9 +40,8 @@ class Outline(NamedTuple):
         """For hiding: all that may be the object, with no holes. None if that leaves much of `box` out."""
         inside = self.widest > 0
         for axis in 0, 1:
-            inside = np.logical_or.accumulate(inside, axis) & np.flip(
-                np.logical_or.accumulate(np.flip(inside, axis), axis), axis
-            )
+            before, after = (np.logical_or.accumulate(each, axis) for each in (inside, np.flip(inside, axis)))
+            inside = before & np.flip(after, axis)
         cover = np.where(inside, np.maximum(self.widest, 1), self.widest)
         size, corner = np.array(self.region[2:]), np.array(self.region[:2])
         bounds = bounds_of(cover).reshape(2, 2) * size

@@ -59,9 +59,14 @@ def test_a_doubtful_stretch_is_bridged(tmp_path, kind):
     assert cover[5].mean() < 0.03 < cover[30].mean() < 0.5
 
 
-def test_a_short_find_between_losses_is_not_believed(tmp_path):
-    cover = covered(tmp_path, rows_of(60, elsewhere(range(20, 40)), lost=[*range(20, 23), *range(37, 40)]))
+@pytest.mark.parametrize("kind", ["lost", "weak", "tracked"])
+def test_a_short_find_elsewhere_is_not_believed(tmp_path, kind):
+    cover = covered(tmp_path, rows_of(60, elsewhere(range(22, 38)), **{kind: [*range(22, 25), *range(35, 38)]}))
     assert shown_on(cover) == whole_on(cover) == []
+
+
+def test_a_single_stray_frame_is_not_believed(tmp_path):
+    assert shown_on(covered(tmp_path, rows_of(30, elsewhere([15])))) == []
 
 
 def test_the_area_grows_to_the_whole_picture_in_a_long_loss(tmp_path):

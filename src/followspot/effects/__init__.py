@@ -1,7 +1,7 @@
 """Tracks made visible: a video with an effect on its targets, or a plot of the paths."""
 
 import os
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict
 from pathlib import Path
@@ -37,6 +37,10 @@ EFFECTS: dict[str, type[Effect] | None] = {
     "stabilise": Stabilise,
     "paths": None,
 }
+_EXTRAS = {
+    "review": (PICTURE_FORMATS, "a review sheet is one of"),
+    "save_path": (FORMAT_OF_SUFFIX, "a path is saved as one of"),
+}
 Doubts = dict[str, list[range]]  # frames, by target
 
 
@@ -48,7 +52,9 @@ def settings_of(effect: type[Effect] | None) -> dict[str, Any]:
 
 def extras_of(effect: type[Effect] | None) -> tuple[str, ...]:
     """The options that name a further file for it to write."""
-    return ("review", "save_path")[: 1 + issubclass(effect, Window)] if effect else ()
+    if effect is None:
+        return ()
+    return ("review", "save_path") if issubclass(effect, Window) else ("review",)
 
 
 def render(
@@ -73,18 +79,13 @@ def render(
     An error that `progress` raises stops the work.
     """
     path = Path(output)
-    suffix = path.suffix.lower()
-    name = effect or ("paths" if suffix in PICTURE_FORMATS else "boxes")
+    name = effect or ("paths" if path.suffix.lower() in PICTURE_FORMATS else "boxes")
     make = choose("effect", name, EFFECTS)
-    if suffix not in (suffixes := CONTAINERS if make else PICTURE_FORMATS):
-        raise InputError(f"cannot write {path}: the {name} effect writes {', '.join(suffixes)}")
-    extras = {option for option, file in (("review", review), ("save_path", save_path)) if file}
+    extras = {option: Path(file) for option, file in (("review", review), ("save_path", save_path)) if file}
     for setting in {*settings, *extras} - {*settings_of(make), *extras_of(make)}:
         raise InputError(f"`{setting}` is not a setting of the {name} effect")
-    if save_path and Path(save_path).suffix.lower() not in FORMAT_OF_SUFFIX:
-        raise InputError(f"cannot write {save_path}: a path is saved as one of {', '.join(FORMAT_OF_SUFFIX)}")
-    if review and Path(review).suffix.lower() not in PICTURE_FORMATS:
-        raise InputError(f"cannot write {review}: a review sheet is one of {', '.join(PICTURE_FORMATS)}")
+    container = _by_suffix(path, CONTAINERS if make else PICTURE_FORMATS, f"the {name} effect writes")
+    kinds = {option: _by_suffix(file, *_EXTRAS[option]) for option, file in extras.items()}
     chosen = Settings(**settings_of(make) | settings)
     damage: list[DamagedVideoError] = []
     if isinstance(tracks, Iterator):  # a run, which meets any damage before the render does
@@ -95,37 +96,26 @@ def render(
     doubts: Doubts = {}
     inputs = [*source.files, *(Path(file) for file in (chosen.image, chosen.font) if file)]
     with ExitStack() as stack:
-
-        def partial_of(file: str | os.PathLike[str]) -> Path:
-            return stack.enter_context(replacing(Path(file), overwrite=overwrite, inputs=inputs))
-
-        partial, sheet_file, path_file = (
-            partial_of(path),
-            review and partial_of(review),
-            save_path and partial_of(save_path),
-        )
+        partial = stack.enter_context(replacing(path, overwrite=overwrite, inputs=inputs))
+        partials = {
+            option: stack.enter_context(replacing(file, overwrite=overwrite, inputs=inputs))
+            for option, file in extras.items()
+        }
         taken = source.tracks(targets, to_hide=bool(make and make.hides))
         check_in_view(taken, clip)
         if make is None:
-            plot_paths(clip, taken, source.colours).save(partial, PICTURE_FORMATS[suffix])
+            plot_paths(clip, taken, source.colours).save(partial, container)
         else:
             painter = make(clip, taken, chosen, source.colours)
             doubts = {name: spans for name, spans in painter.doubtful.items() if spans and make.hides}
             stretches = [span for spans in (*painter.doubtful.values(), painter.hidden_whole) for span in spans]
             sheet = ReviewSheet(stretches, clip.count, painter.fps) if review else None
             with closing(_painted(painter, sheet, progress, damage.append)) as drawables:
-                kind = CONTAINERS[suffix]
-                write_video(drawables, partial, kind, clip, mute=chosen.mute, pixel_aspect=painter.pixel_aspect)
-            if sheet and review and sheet_file:
-                sheet.draw().save(sheet_file, PICTURE_FORMATS[Path(review).suffix.lower()])
-            if save_path and path_file and isinstance(painter, Window):
-                export(
-                    painter.rows(),
-                    path_file,
-                    FORMAT_OF_SUFFIX[Path(save_path).suffix.lower()],
-                    video=clip,
-                    overwrite=True,
-                )
+                write_video(drawables, partial, container, clip, mute=chosen.mute, pixel_aspect=painter.pixel_aspect)
+            if sheet:
+                sheet.draw().save(partials["review"], kinds["review"])
+            if save_path and isinstance(painter, Window):
+                export(painter.rows(), partials["save_path"], kinds["save_path"], video=clip, overwrite=True)
             if on_doubts:
                 on_doubts(doubts, painter.hidden_whole)
         if damage and path.exists():
@@ -133,6 +123,12 @@ def render(
     if damage:
         raise DamagedVideoError(f"{damage[0]}; {path} has the frames up to there")
     return doubts
+
+
+def _by_suffix(path: Path, kinds: Mapping[str, Any], rule: str) -> Any:
+    if path.suffix.lower() not in kinds:
+        raise InputError(f"cannot write {path}: {rule} {', '.join(kinds)}")
+    return kinds[path.suffix.lower()]
 
 
 def _up_to_damage(rows: Iterator[Row], on_damage: Callable[[DamagedVideoError], None]) -> Iterator[Row]:

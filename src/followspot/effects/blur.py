@@ -61,11 +61,10 @@ class Blur(Effect):
 
     def _outline(self, drawable: DrawableFrame, frame: Frame, track: Track, area: Area) -> Mask | None:
         """None where the target is doubtful, or where the outline can't be all of it."""
-        row = track.at(frame.index) if self._outliner else None
-        if not (self._outliner and row and row.box) or within(
-            self.doubtful[track.name], range(row.frame, row.frame + 1)
-        ):
+        if not self._outliner or within(self.doubtful[track.name], range(frame.index, frame.index + 1)):
             return None
+        row = track.at(frame.index)
+        assert row and row.box
         outline = self._outliner.outline(track.name, frame, row.box)
         if (cover := outline.covering(row.box)) is None:
             return None
@@ -82,16 +81,11 @@ class Blur(Effect):
     def _hide(self, drawable: DrawableFrame, mask: Mask, cell: float) -> None:
         layers = []
         for window, plane in zip(drawable.windows(mask.box), drawable.planes, strict=False):
-            cells = [
-                max(1, math.floor(n * step / cell + 0.5))
-                for n, step in zip(window.shape, drawable.steps(plane), strict=True)
-            ]
+            shape = np.array(window.shape)
+            cells = np.maximum(shape * drawable.steps(plane) / cell + 0.5, 1).astype(int)
             # In large cells, some of the samples give the mean, and neighbouring rows are filled alike.
-            (height, width), skip = (
-                window.shape,
-                max(min(window.shape[0] // cells[0], window.shape[1] // cells[1]) // _CELL_SAMPLES, 1),
-            )
-            means = as_image(window[::skip, ::skip]).resize(cells[::-1], Image.Resampling.BOX)
+            skip, (height, width) = max(int((shape // cells).min()) // _CELL_SAMPLES, 1), window.shape
+            means = as_image(window[::skip, ::skip]).resize(cells[::-1].tolist(), Image.Resampling.BOX)
             rows = as_samples(means.resize((width, math.ceil(height / skip)), self.filling), drawable.depth)
             layers.append(rows.repeat(skip, 0)[:height])
         drawable.blend(mask, layers)

@@ -5,6 +5,7 @@ it is within reach of both ends. Areas are left, top, right and bottom.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -79,29 +80,44 @@ class _Stretch:
         self._corners[places] = np.hstack([rows.boxes[:, :2], rows.boxes[:, :2] + rows.boxes[:, 2:]])
         found = rows.found()
         is_given = np.isin(frames, rows.only(State.GIVEN).frames)
-        self._is_found = np.isin(frames, found.frames)
+        self._is_followed = np.isin(frames, found.frames)
         self._confidences[found.frames - frames.start] = found.confidences
         self._confidences[is_given] = 1
 
         self.is_believed = self._confidences >= SURE
         self._is_anchor = self.is_believed.copy()
-        self._is_followed = self._is_found.copy()
         self._widening = _DOUBT * (1 - self._confidences)
-        slipping = round(_SLIPPING * fps)
-        for run in _runs(self._is_found):
-            here = slice(run.start, run.stop)
-            is_short = self.is_believed[here].sum() < _SHORTEST_FIND * fps and not is_given[here].any()
-            if track.target.boxes and not is_given[here].any():
-                self._widening[here] += _FOUND_AGAIN
-            if is_short and run.start > 0 and run.stop < count:
-                self.is_believed[here] = self._is_anchor[here] = self._is_followed[here] = False
-            elif len(run) > 3 * slipping:
-                self._is_anchor[run.start : run.start + slipping * (run.start > 0)] = False
-                self._is_anchor[run.stop - slipping * (run.stop < count) : run.stop] = False
+        for find in self._finds():
+            self._judge(find, bool(is_given[find.start : find.stop].any()), bool(track.target.boxes))
         self._is_anchor |= is_given
-        centres = np.where(self._is_anchor[:, None], self._corners[:, :2] + self._corners[:, 2:], np.nan) / 2
-        steps = np.hypot(*np.diff(centres, axis=0).T)
+        steps = self._steps(self._is_anchor)
         self._top_speed = fps * np.percentile([0, *steps[~np.isnan(steps)]], _TOP_PERCENTILE)
+
+    def _finds(self) -> list[range]:
+        """Frames in which one thing is followed: they end at a loss, and where the box leaps to something else."""
+        steps = self._steps(self._is_followed)
+        around = np.pad(steps, 1, constant_values=np.nan)
+        sides = (self._corners[1:, 2:] - self._corners[1:, :2]).max(1)
+        leaps = 1 + np.flatnonzero(steps > sides + 2 * np.fmin(around[:-2], around[2:]))
+        edges = np.union1d([0, *leaps, len(self._corners)], np.flatnonzero(np.diff(self._is_followed)) + 1)
+        return [range(*ends) for ends in pairwise(edges.astype(int).tolist()) if self._is_followed[ends[0]]]
+
+    def _judge(self, find: range, is_given: bool, was_given_elsewhere: bool) -> None:
+        here, slipping = slice(find.start, find.stop), round(_SLIPPING * self._fps)
+        is_after_loss, is_before_loss = find.start > 0, find.stop < len(self._corners)
+        if was_given_elsewhere and not is_given:
+            self._widening[here] += _FOUND_AGAIN
+        is_short = self.is_believed[here].sum() < _SHORTEST_FIND * self._fps
+        if is_short and is_after_loss and is_before_loss and not is_given:
+            self.is_believed[here] = self._is_anchor[here] = self._is_followed[here] = False
+        elif len(find) > 3 * slipping:
+            self._is_anchor[find.start : find.start + slipping * is_after_loss] = False
+            self._is_anchor[find.stop - slipping * is_before_loss : find.stop] = False
+
+    def _steps(self, wanted: NDArray[np.bool_]) -> Values:
+        """Pixels from each frame to the next, or NaN unless both are wanted."""
+        centres = np.where(wanted[:, None], self._corners[:, :2] + self._corners[:, 2:], np.nan) / 2
+        return np.hypot(*np.diff(centres, axis=0).T)
 
     def guesses(self) -> Values:
         """The track's boxes, widened by their doubt, their speed, and the size that they had a moment apart."""

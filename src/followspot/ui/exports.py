@@ -204,9 +204,7 @@ class BackgroundExport:
         with scratch_folder(folder) as scratch:
             path, damage = scratch / f"{stem}{suffix}", None
             extras = {name: scratch / f"{stem}{end}" for name, end in _EXTRAS.items() if order.options.get(name)}
-            options: dict[str, Any] = order.options | {
-                name: extras.get(name) for name in _EXTRAS if name in order.options
-            }
+            options: dict[str, Any] = {**order.options, **dict.fromkeys(_EXTRAS), **extras}
             try:
                 if order.kind in FORMATS:
                     if is_one_each:

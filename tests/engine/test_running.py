@@ -136,6 +136,7 @@ def test_memory_stays_flat_while_rows_wait(monkeypatch):
         tracemalloc.stop()
         return highest
 
+    peak(6000)  # fills CPython's store of spare tuples, which would count as growth
     assert peak(3000) < peak(300) + 30_000
 
 

@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 from followspot.datasets import load_sequences
 from followspot.errors import InputError
 from followspot.evaluation.predictions import Prediction
-from followspot.evaluation.scores import Trial, long_term
+from followspot.evaluation.scores import Trial, long_term, one_pass
 from followspot.evaluation.splicing import EVENTS, PARTLY_HIDDEN, splice, stretches
 
 
@@ -61,3 +61,13 @@ def test_three_frames_to_notice_and_thirty_to_find(dataset, notices, returns, is
     scores = long_term([Trial(sequence, [Prediction(sequence.boxes, confidence=1.0 - lost, lost=lost)])])
     assert (scores["flagged"] == 1, scores["found"]) == (is_in_time, is_in_time)
     assert scores["false_lost"] == pytest.approx(4 * returns / (sequence.visible.sum() - 1))
+
+
+def test_sure_and_wrong_frames_and_needless_doubt_are_counted(dataset):
+    sequence = dataset[0]
+    boxes, confidence, lost = sequence.boxes.copy(), np.ones(len(sequence)), np.zeros(len(sequence), bool)
+    boxes[1:6, 0] += 500
+    confidence[[1, 2, 7]], lost[[3, 8]] = (0.69, 0.7, 0.5), True
+    scores = one_pass([Trial(sequence, [Prediction(boxes, confidence=confidence, lost=lost)])])
+    assert scores["sure_and_wrong"] == pytest.approx(3 / (len(sequence) - 1))
+    assert scores["needless_doubt"] == pytest.approx(2 / (len(sequence) - 6))

@@ -1,3 +1,4 @@
+import io
 import pickle
 
 import numpy as np
@@ -8,7 +9,7 @@ from trackers.scenes import GROUND, SIZE, STRANGER, TARGET, follow, scene
 
 import followspot
 from followspot.boxes import iou
-from followspot.trackers.spot.pixels import Keyframe, similarity_map
+from followspot.trackers.spot.keyframe import Keyframe, planes, similarity_map
 
 BOX = (100, 120, 40, 40)
 both = pytest.mark.parametrize("name", ["spot", "spot-large"])
@@ -40,6 +41,7 @@ def test_a_keyframe_matches_as_the_search_does():
     box, picture = np.array([120.0, 140, 40, 40]), scene((TARGET, BOX))
     keyframe = Keyframe(picture, box)
     patch, window = keyframe._cut(picture, box, 20), keyframe._cut(picture, box + np.array([7, -4, 0, 0]), 30)
+    patch, window = (planes(each, keyframe._channel) for each in (patch, window))
     assert keyframe._matches(window[0]) == pytest.approx(similarity_map(patch, window), abs=1e-4)
 
 
@@ -103,6 +105,13 @@ def test_dark_and_flashing_footage_is_followed():
     assert iou(boxes, truth).min() > 0.6 and not lost.any()
 
 
+def size_without_graphs(tracker):
+    pickler = pickle.Pickler(file := io.BytesIO())
+    pickler.dispatch_table = {type(tracker._network): lambda network: (int, ())}
+    pickler.dump(tracker)
+    return file.tell()
+
+
 def test_a_long_loss_keeps_the_box_and_the_memory_bounded():
     tracker, frames = followspot.create(), [texture(seed, *SIZE, 60) // 2 for seed in range(10, 15)]
     tracker.init(scene((TARGET, BOX)), BOX)
@@ -111,5 +120,5 @@ def test_a_long_loss_keeps_the_box_and_the_memory_bounded():
         for frame in frames * 10:
             result = tracker.update(frame)
             assert result.state == "lost" and result.box[2:] == pytest.approx(BOX[2:])
-        sizes.append(len(pickle.dumps({key: value for key, value in vars(tracker).items() if key != "_network"})))
+        sizes.append(size_without_graphs(tracker))
     assert sizes[2] <= sizes[1] + 100

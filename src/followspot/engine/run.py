@@ -49,12 +49,12 @@ class TrackingRun:
 
     def rows(self, progress: Progress | None = None) -> Generator[Row, None, None]:
         """Final rows in frame order, so those before a target's box come only when the backward sweep is over."""
-        with closing(join_legs(self.sweeper.steps(progress), self._names, self._start)) as joined:
+        with closing(join_legs(self.sweeper.steps(progress), self._names, self._start, self.sweeper.cuts)) as joined:
             yield from in_frame_order((row for row, is_final in joined if is_final), self._names, self._start)
 
     def updates(self, progress: Progress | None = None) -> Generator[Row, None, None]:
         """Rows as they are computed, backward ones first. Between two boxes a frame comes twice: keep the later row."""
-        with closing(join_legs(self.sweeper.steps(progress), self._names, self._start)) as joined:
+        with closing(join_legs(self.sweeper.steps(progress), self._names, self._start, self.sweeper.cuts)) as joined:
             yield from (row for row, _ in joined)
 
     def _check_origin(self, leg: Leg) -> None:

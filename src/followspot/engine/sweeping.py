@@ -3,40 +3,21 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
-from inspect import signature
 from itertools import chain
 
 from followspot.boxes import Box
+from followspot.cuts import CutDetector
+from followspot.engine.following import Follower
+from followspot.engine.neighbours import Neighbours
 from followspot.engine.planning import Leg
 from followspot.errors import InputError
 from followspot.targets import END, Row, united
-from followspot.trackers.base import State, Tracker
-from followspot.video import Frame, Progress, Video
+from followspot.trackers.base import Tracker
+from followspot.video import DamagedVideoError, Frame, Progress, Video
 
-Step = list[tuple[Leg, Row]]  # the row of each leg that crosses one frame
+Step = list[tuple[Leg, Row]]  # the rows that one frame makes final
 
 _SEEK_GAP = 100  # frames; a shorter gap between legs is decoded through, as a seek would do the same
-
-
-@dataclass
-class _ActiveLeg:
-    leg: Leg
-    tracker: Tracker
-    last_frame: int = 0  # that the tracker saw
-
-    def row_on(self, frame: Frame) -> Row:
-        leg = self.leg
-        if any(frame.index in span for span in leg.absent):
-            return Row(frame.index, frame.time, leg.name, None, 0.0, State.ABSENT)
-        elapsed, self.last_frame = abs(frame.index - self.last_frame), frame.index
-        if frame.index == leg.frames.start:
-            if len(leg.frames) > 1:
-                self.tracker.init(frame, leg.box)
-            return Row(frame.index, frame.time, leg.name, leg.box, 1.0, State.GIVEN)
-        update = self.tracker.update
-        result = update(frame, elapsed) if elapsed > 1 and "elapsed" in signature(update).parameters else update(frame)
-        return Row(frame.index, frame.time, leg.name, result.box, result.confidence, result.state)
 
 
 class Sweeper:
@@ -44,8 +25,10 @@ class Sweeper:
 
     def __init__(self, video: Video, legs: Sequence[Leg], create: Callable[[], Tracker], workers: int) -> None:
         self._video, self._legs, self._create, self._workers = video, legs, create, workers
+        self._has_several = len({leg.name for leg in legs}) > 1
         self.last_seen: tuple[Frame, Box] | None = None  # for a preview: a frame, and one target's box on it
-        self._idle = [create()]  # made now, so that a wrong name or option is refused at once
+        self.cuts: list[int] = []  # the first frames of shots, falling; noticed only where two legs are joined
+        self._unused = [create()]  # made now, so that a wrong name or option is refused at once
 
     def steps(self, progress: Progress | None) -> Generator[Step, None, None]:
         """All the backward ones come first."""
@@ -56,7 +39,7 @@ class Sweeper:
             for done, step in enumerate(chain.from_iterable(self._sweep(*sweep, pool) for sweep in sweeps), 1):
                 yield step
                 if progress:
-                    progress(done, total)
+                    progress(min(done, total or done), total)
 
     def _spans(self, direction: int) -> list[range]:
         """The frames that have to be read in this direction."""
@@ -67,22 +50,46 @@ class Sweeper:
     def _sweep(self, span: range, direction: int, pool: ThreadPoolExecutor) -> Iterator[Step]:
         waiting = [leg for leg in self._legs if leg.frames.step == direction and leg.frames.start in span]
         waiting.sort(key=lambda leg: -direction * leg.frames.start)
-        active: list[_ActiveLeg] = []
+        active: list[Follower] = []
+        ended: dict[str, Follower] = {}  # on the frame before
+        neighbours, cuts = Neighbours(), CutDetector()
         read = self._video.frames if direction > 0 else self._video.frames_backwards
-        with closing(read(span.start, None if span.stop == END else span.stop)) as frames:
-            for frame in frames:
-                while waiting and waiting[-1].frames.start == frame.index:
-                    active.append(_ActiveLeg(waiting.pop(), self._idle.pop() if self._idle else self._create()))
-                shares = [active[first :: self._workers] for first in range(1, min(self._workers, len(active)))]
-                others = [pool.submit(_step, share, frame) for share in shares]
-                step = [*chain(_step(active[:: self._workers], frame), *(other.result() for other in others))]
-                self.last_seen = next(((frame, row.box) for _, row in reversed(step) if row.box), self.last_seen)
-                yield step
-                self._idle += [each.tracker for each in active if each.leg.frames[-1] == frame.index]
-                active = [each for each in active if each.leg.frames[-1] != frame.index]
+        damage = None
+        try:
+            with closing(read(span.start, None if span.stop == END else span.stop)) as frames:
+                for frame in frames:
+                    while waiting and waiting[-1].frames.start == frame.index:
+                        active.append(self._follower(waiting.pop(), ended))
+                    self._unused += [each.tracker for each in ended.values()]
+                    if direction < 0 and any(each.leg.is_shared for each in active) and cuts.is_cut(frame):
+                        self.cuts.append(frame.index + 1)
+                    yield self._step(active, frame, pool)
+                    ended = {each.leg.name: each for each in active if each.leg.frames[-1] == frame.index}
+                    if self._has_several:
+                        neighbours.update(active, frame.index)
+                    active = [each for each in active if each.leg.frames[-1] != frame.index]
+        except DamagedVideoError as error:
+            damage = error
+        if rest := [(each.leg, row) for each in active for row in each.waiting_rows()]:
+            yield rest
+        if damage:
+            raise damage
         if waiting:
             raise InputError(f"{self._video.name} ends before the box on frame {waiting[-1].frames.start}")
 
+    def _follower(self, leg: Leg, ended: dict[str, Follower]) -> Follower:
+        tracker = self._unused.pop() if self._unused else self._create()
+        # A leg that no other one crosses gets a second opinion from the leg before it.
+        has_witness = not leg.is_shared and leg.name in ended and len(ended[leg.name].leg.frames) > 1
+        return Follower(leg, tracker, self._video.rewinds, ended.pop(leg.name) if has_witness else None)
 
-def _step(active: list[_ActiveLeg], frame: Frame) -> Step:
-    return [(each.leg, each.row_on(frame)) for each in active]
+    def _step(self, active: list[Follower], frame: Frame, pool: ThreadPoolExecutor) -> Step:
+        shares = [active[first :: self._workers] for first in range(1, min(self._workers, len(active)))]
+        others = [pool.submit(_rows, share, frame) for share in shares]
+        step = [*chain(_rows(active[:: self._workers], frame), *(other.result() for other in others))]
+        self.last_seen = next(((frame, each.box) for each in reversed(active) if each.box), self.last_seen)
+        return step
+
+
+def _rows(followers: list[Follower], frame: Frame) -> Step:
+    return [(each.leg, row) for each in followers for row in each.rows_on(frame)]

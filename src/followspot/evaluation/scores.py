@@ -13,10 +13,12 @@ from followspot.evaluation import metrics
 from followspot.evaluation.polygons import pixel_iou
 from followspot.evaluation.predictions import FAILED, STARTED, Prediction
 from followspot.evaluation.splicing import EVENTS, PARTLY_HIDDEN, stretches
+from followspot.trackers.base import SURE
 
 Scores = dict[str, Any]
 
 ON_TARGET = 0.5  # the IoU above which a box is right
+OFF_TARGET = 0.2  # and under which it is wrong
 BURN_IN = 10  # VOT leaves out this many frames from each start
 SENSITIVITY = 30  # the length in frames for which VOT's plot shows the chance of no failure
 GRACE, FIND_WITHIN = 3, 30  # the frames that a tracker gets to notice a disappearance, and a return
@@ -108,6 +110,7 @@ def _average_overlap(trials: list[Trial]) -> Scores:
 def _trust(trials: list[Trial]) -> Scores:
     """How well confidence and the lost state tell the truth, where the runs have them."""
     overlaps, confidences, visible_counts, alarms = [], [], [], []
+    tally = np.zeros(4)  # frames that are sure and wrong, of all; and right but doubtful, of the right ones
     for sequence, runs in trials:
         counted = ~sequence.tags.get(PARTLY_HIDDEN, np.zeros(len(sequence), bool))
         counted[: sequence.visible.argmax() + 1] = False
@@ -117,6 +120,10 @@ def _trust(trials: list[Trial]) -> Scores:
             overlaps.append(iou(run.boxes, sequence.boxes)[counted])
             confidences.append(run.confidence[counted])
             visible_counts.append(max(int(sequence.visible[counted].sum()), 1))
+            is_doubtful = (confidences[-1] < SURE) | (run.lost is not None and run.lost[counted])
+            is_visible, is_right = sequence.visible[counted], overlaps[-1] > ON_TARGET
+            is_misled = is_visible & (overlaps[-1] < OFF_TARGET) & ~is_doubtful
+            tally += is_misled.sum(), is_visible.sum(), (is_right & is_doubtful).sum(), is_right.sum()
             if run.lost is not None:
                 alarms.append(run.lost[counted][overlaps[-1] > ON_TARGET])
     best = metrics.long_term_f_score(overlaps, confidences, visible_counts)
@@ -126,6 +133,8 @@ def _trust(trials: list[Trial]) -> Scores:
         "f_recall": best.recall,
         "f_threshold": best.threshold,
         "false_lost": _share(sum(map(np.sum, alarms)), sum(map(len, alarms))),
+        "sure_and_wrong": _share(*tally[:2]),
+        "needless_doubt": _share(*tally[2:]),
     }
 
 

@@ -98,6 +98,9 @@ def _both_ways(forwards: Scores, backwards: Scores | None) -> Scores | None:
     if not means:
         return None
     overall = {key: float(np.mean([each[key] for each in means.values()])) for key in next(iter(means.values()))}
+    for key in ("sure_and_wrong", "needless_doubt"):
+        if backwards and forwards.get(key) is not None and backwards.get(key) is not None:
+            overall[key] = (forwards[key] + backwards[key]) / 2
     return overall | {"sequences": len(means), "by_sequence": means}
 
 

@@ -29,6 +29,8 @@ FIGURES = {
     "found": ("Returns found", ".1%"),
     "f_score": ("F-score", ".3f"),
     "false_lost": ("Wrongly lost", ".1%"),
+    "sure_and_wrong": ("Sure, wrong", ".1%"),
+    "needless_doubt": ("Needless doubt", ".1%"),
     "fps": ("Frames/s", ".1f"),
     "ms": ("ms/frame", ".2f"),
     "times_csrt": ("Times CSRT", ".2f"),

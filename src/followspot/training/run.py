@@ -67,6 +67,8 @@ def train_model(
         torch.manual_seed(schedule.seed)  # every process starts from the same weights
         task = recipe.task(read_bank(folder, worker.device), held_out, start)
         train(task, schedule, folder, worker, advance, report)
+        if worker.rank == 0:
+            task.calibrate(list(chain.from_iterable(sequences)), folder)
 
 
 def _load(data: Sequence[Path], leaves_out_otb: bool) -> tuple[list[list[datasets.Sequence]], list[datasets.Still]]:

@@ -16,7 +16,9 @@ from followspot.networks.spot import SpotNet, TrackingNet
 from followspot.networks.spot_large import LargeNet
 from followspot.networks.weights import load_weights, read_tensors, save_weights
 from followspot.trackers import create
+from followspot.trackers.spot.tracker import Spot
 from followspot.training.bank import Bank
+from followspot.training.calibrating import fit_confidence
 from followspot.training.episodes import Episodes, EpisodeSampler
 from followspot.training.muon import Muon
 from followspot.training.spot_export import export_spot
@@ -37,12 +39,20 @@ class SpotRecipe:
     ranking_weight: float = 4.0
     fine_tune: bool = False  # keeps more early layers and all batch statistics, so that little data does no harm
     validation_frames: int = 9000
+    calibration_frames: int = 40_000
 
     def task(self, bank: Bank, held_out: list[Sequence], start: Path | None) -> "SpotTask":
         return SpotTask(self, bank, held_out, start)
 
 
-LARGE = SpotRecipe("spot-large", crop_size=160, rate=2e-3, pretrained_rate_share=0.15, validation_frames=2400)
+LARGE = SpotRecipe(
+    "spot-large",
+    crop_size=160,
+    rate=2e-3,
+    pretrained_rate_share=0.15,
+    validation_frames=2400,
+    calibration_frames=12_000,
+)
 
 
 def starting_network(recipe: SpotRecipe, start: Path | None) -> TrackingNet:
@@ -118,6 +128,11 @@ class SpotTask(Task):
     def export(self, folder: Path) -> None:
         save_weights(folder / "weights.safetensors", self.network)
         self._export_graphs(folder)
+
+    def calibrate(self, sequences: list[Sequence], folder: Path) -> None:
+        tracker = create(self.recipe.tracker, weights=folder)
+        assert isinstance(tracker, Spot)
+        fit_confidence(tracker, sequences, self.recipe.calibration_frames, folder)
 
     def _export_graphs(self, folder: Path) -> None:
         torch.manual_seed(0)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
+from followspot.datasets import Sequence
 from followspot.training.workers import Worker
 
 Measures = dict[str, Tensor]  # "loss" is what training lowers; the others are only logged
@@ -28,6 +29,9 @@ class Task(nn.Module, ABC):
     @abstractmethod
     def export(self, folder: Path) -> None:
         """Writes `weights.safetensors`, and whatever else the tracker loads."""
+
+    def calibrate(self, sequences: list[Sequence], folder: Path) -> None:
+        """Fits whatever in the tracker depends on the weights that were exported to `folder`."""
 
     def compile_parts(self) -> None:
         """Hands the slow parts to `torch.compile`."""

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from followspot.trackers.spot.judge import Judge, describe
+from followspot.trackers.spot.classifier import Classifier, describe
 from followspot.trackers.spot.network import Cells, Floats, View
-from followspot.trackers.spot.settings import Settings
 
+_COUNT = 4
+_VERDICT_POWER = 1.5
 _NEARNESS = 0.73  # of the distance prior, in squared mean sides
 _AGREEMENT = 8  # cells whose centres lie this near, in crop pixels, vote on one box
 _DISTINCT = 0.45  # of a box's size
@@ -16,28 +17,33 @@ _DISTINCT = 0.45  # of a box's size
 class Candidate(NamedTuple):
     box: Floats
     score: float  # the network's
-    verdict: float  # the judge's
+    verdict: float  # the classifier's
+    merit: float  # both, with its nearness and its change of shape
     description: Floats
     view: View
 
     @property
-    def confidence(self) -> float:
+    def match(self) -> float:
+        """How much it looks like the target, from 0 to 1."""
         return float(self.score**0.4 * self.verdict**0.6)
 
+    def with_verdict(self, verdict: float) -> "Candidate":
+        return self._replace(verdict=verdict, merit=self.merit * (verdict / self.verdict) ** _VERDICT_POWER)
 
-def rank(
-    cells: Cells, view: View, judge: Judge | None, expected: Floats, prior: float, settings: Settings
+
+def propose(
+    cells: Cells, view: View, classifier: Classifier | None, expected: Floats, is_expected: bool
 ) -> list[Candidate]:
-    """`prior`, from 0 to 1, says how much it counts to lie near the `expected` box."""
+    prior = 0.5 * is_expected
     scores, centres, sizes = cells.scores, cells.boxes[:2], cells.boxes[2:]
     local = view.local(expected)[:, None]
     shift = (centres - local[:2]) ** 2
     reshaping = abs(np.log(sizes / local[2:]))
     nearness = np.exp((shift[0] + shift[1]) / (-_NEARNESS * local[2] * local[3]))
-    merit = scores * (1 - prior + prior * nearness) * np.exp(-settings.reshape_penalty * (reshaping[0] + reshaping[1]))
-    appeal = merit * np.sqrt(np.maximum(cells.response, 0.02)) if settings.uses("filter-vote") else merit.copy()
+    merit = scores * (1 - prior + prior * nearness) * np.exp(-0.3 * (reshaping[0] + reshaping[1]))
+    appeal = merit * np.sqrt(np.maximum(cells.response, 0.02))
     peaks, voters = [], []
-    for _ in range(settings.candidates):
+    for _ in range(_COUNT):
         peaks.append(peak := int(appeal.argmax()))
         x, y, w, h = cells.boxes[:, peak].tolist()
         across, down = abs(centres[0] - x), abs(centres[1] - y)
@@ -46,7 +52,9 @@ def rank(
     votes = (scores + 1e-9) * voters
     boxes = votes @ cells.boxes.T / votes.sum(1, keepdims=True)
     best_scores, descriptions = votes.max(1), describe(view, boxes)
-    verdicts = judge.verdicts(descriptions) if judge else best_scores
-    order = np.argsort(-merit[peaks] * verdicts**settings.judge_power, kind="stable")
-    boxes = view.in_frame(boxes)
-    return [Candidate(boxes[i], float(best_scores[i]), float(verdicts[i]), descriptions[i], view) for i in order]
+    verdicts = classifier.verdicts(descriptions) if classifier else best_scores
+    figures = zip(
+        best_scores.tolist(), verdicts.tolist(), (merit[peaks] * verdicts**_VERDICT_POWER).tolist(), strict=True
+    )
+    found = zip(view.in_frame(boxes), figures, descriptions, strict=True)
+    return sorted((Candidate(box, *each, looks, view) for box, each, looks in found), key=lambda each: -each.merit)

@@ -1,44 +1,41 @@
-"""`spot`, a frame at a time: glide if little changed; else look, search if in doubt, move, and learn."""
+"""`spot`, a frame at a time: follow the pixels if they suffice; else look, choose, search if in doubt, and learn."""
 
 import math
 import os
-from copy import deepcopy
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from followspot.boxes import SMALLEST_SIDE, Box, iou
+from followspot.boxes import SMALLEST_SIDE, Box
 from followspot.crops import Picture
+from followspot.cuts import CutDetector
 from followspot.errors import choose
-from followspot.trackers.base import Result, State, Tracker
+from followspot.trackers.aware import AwareTracker
+from followspot.trackers.base import Result, State
 from followspot.trackers.runtime import CPU, WEIGHTS
-from followspot.trackers.spot.candidates import Candidate, rank
-from followspot.trackers.spot.judge import Judge, describe
-from followspot.trackers.spot.network import Floats, Memory, Network, mean_side
-from followspot.trackers.spot.pixels import Keyframe
-from followspot.trackers.spot.scout import Scout
+from followspot.trackers.spot import confidence
+from followspot.trackers.spot.candidates import Candidate
+from followspot.trackers.spot.geometry import APART, SAME, distance, overlap, placed, scaled
+from followspot.trackers.spot.gliding import Glide, Glider
+from followspot.trackers.spot.knowledge import Knowledge
+from followspot.trackers.spot.look_alikes import LookAlikes, Sighting, is_taken
+from followspot.trackers.spot.motion import Motion
+from followspot.trackers.spot.network import Floats, Network
+from followspot.trackers.spot.search import Search, best_in_new_shot, trace
 from followspot.trackers.spot.settings import PARTS, Settings
+from followspot.trackers.spot.states import BEYOND_DOUBT, Find, Following, Lost, Unconfirmed
+from followspot.trackers.spot.survey import Survey
 
-_FIRST_SURVEY = 4  # looks
-_SIMILAR = 0.8  # from this similarity to the keyframe up, the pixels have a say in the box
-_FRAMING_ERROR = 0.2  # typical, of a log side
-_TO_CORNER = np.eye(4) - np.eye(4, k=-2) / 2
-
-
-@dataclass
-class _Probation:
-    """A find may be a look-alike, so the search goes on for a while with what was known before it."""
-
-    memory: Memory
-    judge: Judge
-    size: Floats
-    confidence: float  # this judge's recent opinion of the find
-    frames_left: int
+_GUESS_ABOVE, _LOST_BELOW, _SEARCH_BELOW, _CLEAR = 0.25, 0.45, 0.5, 0.7  # matches
+_CHECK_EVERY, _HIDDEN_FRAMES = 8, 10  # frames
+_FRAMING_ERROR, _FRAMING_PULL = 0.2, 0.06  # of a log side: the network's typical one, and how much of it is undone
 
 
-class Spot(Tracker):
-    _keyframe: Keyframe | None
+class Spot(AwareTracker[Sighting]):
+    _state: Following | Unconfirmed | Lost
+    _last_find: Find | None  # on this frame
 
     def __init__(
         self,
@@ -48,219 +45,261 @@ class Spot(Tracker):
         weights: str | os.PathLike[str] | None = None,
         without: str | None = None,
     ) -> None:
-        if without:
-            settings = replace(settings, without=choose("part", without, {part: part for part in PARTS}))
-        self._settings = settings
-        folder = Path(weights or WEIGHTS / settings.graphs)
+        parts = {part: part for part in PARTS}
+        off = tuple(choose("part", part, parts) for part in without.split("+")) if without else ()
+        self._settings = settings = replace(settings, without=off)
+        shipped = WEIGHTS / settings.graphs
+        folder = Path(weights or shipped)
         self._network = Network(folder, threads, provider, settings.context, settings.uses("brighten"))
+        fitted = folder if (folder / confidence.FILE).exists() else shipped
+        self.confidence_weights = confidence.read_weights(fitted / confidence.FILE)
+
+    def presence(self) -> Sighting:
+        return self._seen
+
+    def trace_back(self, earlier: Iterable[Picture]) -> Iterator[Box]:
+        return (Box.around(*box.tolist()) for box in trace(earlier, self._knowledge, self._motion.box))
+
+    def confirm_find(self) -> float:
+        assert self._last_find
+        self.confidence.is_unresolved = self._last_find.was_unresolved
+        return self.confidence.value
+
+    def reject_find(self) -> Result:
+        find = self._last_find
+        assert find
+        self._knowledge, self._state, self._sure, self._seen = (
+            find.knowledge,
+            Lost(find.search),
+            find.search.motion,
+            find.seen,
+        )
+        self._motion, self.confidence.is_unresolved = Motion(self._sure.box), find.was_unresolved
+        self._knowledge.classifier.add_look_alike(find.candidate.description)
+        self._knowledge.classifier.fit()
+        self._look_alikes.update([find.candidate], self._now)
+        self._glider.stop()
+        return self._result()
+
+    @property
+    def has_just_found(self) -> bool:
+        return self._last_find is not None
 
     def _start(self, picture: Picture, box: Box) -> None:
         frame = np.array(picture.shape[1::-1])
         low, high = np.array(box.corners).reshape(2, 2).clip(-frame, 2 * frame)
-        self._box = self._sure_box = np.array([*(low + high) / 2, *np.maximum(high - low, 1)], float)
-        self._given_size = self._box[2:].tolist()
-        self._smallest = np.minimum(self._box[2:], SMALLEST_SIDE)
-        self._velocity = np.zeros(2)
-        self._confidence, self._is_lost = 1.0, False
-        self._change_budget = self._settings.least_budget
-        self._lessons = self._since_lesson = self._since_survey = self._since_look = self._searches = 0
-        self._set_keyframe(picture)
-        self._probation: _Probation | None = None
-        self._scout = Scout()
-
-        view = self._network.look(picture, self._box)
-        self._memory = self._cache = self._next_cache = self._network.first_memory(view, self._box)
-        self._judge = Judge(describe(view, view.local(self._box[None]))[0])
-        cells = self._network.predict(view, self._memory)
-        self._teach_neighbours(rank(cells, view, None, self._box, 0, self._settings))
-        self._survey(picture, _FIRST_SURVEY)
-        self._judge.fit()
+        first = np.array([*(low + high) / 2, *np.maximum(high - low, 1)], float)
+        self._given_size = first[2:]
+        self._now = self._last_check = 0.0
+        self._state, self._last_find = Following(), None
+        self._motion = self._sure = Motion(first)  # now, and when the target was last seen well
+        self._knowledge = knowledge = Knowledge(self._network, self._settings, picture, first)
+        self._seen = Sighting(self._motion, knowledge.first_looks, 0, 2)
+        self._look_alikes, self._survey, self._cuts = LookAlikes(), Survey(self._settings), CutDetector()
+        self._glider, self.confidence = Glider(self._settings), confidence.Confidence(self.confidence_weights)
+        self._near: list[Sighting] = []  # the run's other targets
+        self._cuts.is_cut(picture)
+        self._glider.start(picture, first, 0)
+        self._look_alikes.update(self._survey.look_around(picture, knowledge, first, 0), 0)
+        knowledge.classifier.fit()
 
     def _follow(self, picture: Picture) -> Result:
-        settings = self._settings
-        self._since_look += 1
-        self._since_lesson += 1
-        self._since_survey += 1
-        expected = _box(self._box[:2] + settings.momentum * self._velocity, self._box[2:])
-        glided, similarity = self._keyframe.find(picture, expected) if self._keyframe else (expected, 0.0)
-        budget = min(max(self._change_budget / (self._since_look + 1), settings.unchanged_below), settings.most_change)
-        if 1 - similarity < budget and not self._probation:
-            self._move(picture, glided)
-            self._sure_box = self._box
-            return self._result()
-
-        nearby = self._look(picture, expected, self._memory, self._judge, settings.distance_prior)
-        in_doubt = nearby[0].confidence < (self._bar(nearby[0]) if self._is_lost else settings.search_below)
-        found = self._search(picture, nearby[0]) if in_doubt else self._reconsider(picture, nearby[0])
-        best, *others = found or nearby
-        if found or (self._is_lost and not in_doubt):
-            self._take_find(best)
-        elif self._is_lost or best.confidence < settings.lost_below:
-            self._guess(picture, best)
-        else:
-            self._blend(picture, best, glided, similarity)
-
-        self._confidence, self._since_look, self._keyframe = best.confidence, 0, None
-        self._searches = self._searches + 1 if in_doubt and not found else 0
-        if not self._is_lost:
-            if best.confidence > settings.sure_above:
-                self._set_keyframe(picture)
-            is_clear = best.score > settings.learn_above_score and best.verdict > settings.learn_above_verdict
-            # With few examples, the judge would soon disown a target that changes quickly.
-            is_new = self._lessons < settings.first_lessons
-            if is_clear and (is_new or self._since_lesson >= settings.learn_every):
-                self._learn(picture, best, others)
+        self._now += self._elapsed
+        self._last_find = None
+        if not (self._cuts.is_cut(picture) and self._enter_new_shot(picture)):
+            self._go_on(picture)
         return self._result()
 
     def _result(self) -> Result:
-        x, y, *size = self._box.tolist()
+        x, y, *size = self._motion.box.tolist()
         # A small change from the given size is as often the network's own taste in framing as a real one.
         w, h = (
-            side * math.exp(self._settings.anchor_pull * math.tanh(math.log(given / side) / _FRAMING_ERROR))
-            for side, given in zip(size, self._given_size, strict=True)
+            side * math.exp(_FRAMING_PULL * math.tanh(math.log(given / side) / _FRAMING_ERROR))
+            for side, given in zip(size, self._given_size.tolist(), strict=True)
         )
-        return Result(Box.around(x, y, w, h), self._confidence, State.LOST if self._is_lost else State.TRACKED)
+        if isinstance(self._state, Lost):
+            return Result(Box.around(x, y, w, h), min(self.confidence.value, _LOST_BELOW), State.LOST)
+        return Result(Box.around(x, y, w, h), self.confidence.value, State.TRACKED)
 
-    def _look(
-        self, picture: Picture, box: Floats, memory: Memory, judge: Judge | None, prior: float
-    ) -> list[Candidate]:
-        view = self._network.look(picture, box)
-        cells = self._network.predict(view, memory)
-        return rank(cells, view, judge if self._settings.uses("judge") else None, box, prior, self._settings)
+    def _go_on(self, picture: Picture) -> None:
+        now, expected = self._now, self._motion.expected(self._elapsed)
+        self._near = self._neighbours_near(expected)
+        is_crowded = self._look_alikes.are_near(expected, now) or self._touches_neighbour(expected)
+        surprise, has_twins = self._motion.surprise, self._survey.has_twins
+        glide = self._glider.follow(picture, expected, surprise, is_crowded, has_twins, self._elapsed)
+        is_own = not is_taken(glide.box, self._seen, self._near, now)
+        if glide.is_enough and (glide.is_outline or (is_own and isinstance(self._state, Following))):
+            self._move(picture, glide.box)
+            self._sure, self._seen = self._motion, self._seen._replace(motion=self._motion, time=now)
+            return
+        candidates = self._knowledge.look(picture, glide.box if glide.is_outline else expected, is_expected=True)
+        outlined = max(candidates, key=lambda each: each.score * overlap(each.box, glide.box))
+        if glide.is_outline and is_own and overlap(outlined.box, glide.box) > APART:
+            self._move(picture, glide.box)
+            self.confidence.add_outline(now)
+            self._learn(picture, outlined._replace(score=1.0, verdict=1.0), candidates)
+            if isinstance(self._state, Unconfirmed):
+                self._state = Following()
+        else:
+            self._glider.stop()
+            self._choose(picture, candidates, expected, glide)
 
-    # Moving.
+    def _choose(self, picture: Picture, candidates: list[Candidate], expected: Floats, glide: Glide) -> None:
+        now, near = self._now, self._near
+        if not isinstance(self._state, Lost):
+            candidates = [self._allowing_for_turns(each, expected) for each in candidates]
+        free = [each for each in candidates if not is_taken(each.box, self._seen, near, now)]
+        best = self._look_alikes.choose(free, self._seen, near, now) if free else candidates[0]._replace(score=0)
+        if find := self._find(picture, best):
+            self._take_find(picture, find)
+        elif isinstance(self._state, Lost):
+            may_be_behind_neighbour = best.match < _GUESS_ABOVE and self._state.search.elapsed < _HIDDEN_FRAMES
+            guess = candidates[0] if may_be_behind_neighbour else best
+            self._move(picture, placed(guess.box if guess.match > _GUESS_ABOVE else self._motion.box, self._sure.box))
+            self.confidence.add_look(best.match, best.score, 0, now)
+        else:
+            self._move(picture, self._glider.blended(glide, best, self._motion.box))
+            self._assess(best, candidates)
+            self._learn(picture, best, candidates)
 
-    def _set_keyframe(self, picture: Picture) -> None:
-        self._sure_box = self._box
-        self._keyframe = Keyframe(picture, self._box) if self._settings.uses("glide") else None
+    def _allowing_for_turns(self, candidate: Candidate, expected: Floats) -> Candidate:
+        """What turns looks new to the classifier. Where it is expected, its first looks, turned, speak for it."""
+        is_there = _ramp(distance(candidate.box, expected), 0.9, 0.5) * _ramp(candidate.score, 0.3, 0.55)
+        if is_there <= candidate.verdict:
+            return candidate
+        return candidate.with_verdict(
+            max(is_there * _ramp(self._knowledge.turns.likeness(candidate.description), 0.6, 0.85), candidate.verdict)
+        )
 
     def _move(self, picture: Picture, box: Floats) -> None:
         frame = np.array(picture.shape[1::-1])
-        size = np.maximum(np.minimum(box[2:], np.maximum(frame, self._box[2:])), self._smallest)
+        size = np.minimum(box[2:], np.maximum(frame, self._motion.box[2:]))
+        size = np.maximum(size, np.minimum(self._given_size, SMALLEST_SIDE))
         centre = np.minimum(np.maximum(box[:2], size / -2), frame + size / 2)
-        self._velocity = (self._velocity + centre - self._box[:2]) / 2
-        self._box = _box(centre, size)
+        self._motion = self._motion.moved(placed(centre, size), self._elapsed)
 
-    def _blend(self, picture: Picture, seen: Candidate, glided: Floats, similarity: float) -> None:
-        """The pixels are steady but drift, and the network is the reverse."""
-        self._review_glide(seen.box, glided)
-        trust = self._settings.pixel_trust * max(similarity - _SIMILAR, 0) / (1 - _SIMILAR)
-        size = glided[2:] if trust else self._box[2:]
-        size = size * (seen.box[2:] / size) ** (self._settings.size_rate * seen.confidence * (1 - trust))
-        self._move(picture, _box(seen.box[:2] + trust * (glided[:2] - seen.box[:2]), size))
+    def _neighbours_near(self, box: Floats) -> list[Sighting]:
+        near = self.neighbours(Box.around(*scaled(box, 3).tolist())) if self.neighbours else ()
+        return [each._replace(time=self._now - self._elapsed) for each in near]
 
-    def _review_glide(self, seen: Floats, glided: Floats) -> None:
-        """Pixels may be following the background, so they glide far only where the network keeps agreeing."""
-        settings = self._settings
-        stray = math.hypot(*(seen[:2] - glided[:2]) / seen[2:]) / settings.usual_stray
-        budget = self._change_budget * settings.budget_growth ** max(1 - stray, -3)
-        self._change_budget = min(max(budget, settings.least_budget), settings.most_budget)
+    def _touches_neighbour(self, box: Floats) -> bool:
+        return any(overlap(each.motion.box, box) for each in self._near)
 
-    def _guess(self, picture: Picture, best: Candidate) -> None:
-        self._is_lost = True
-        centre = best.box[:2] if best.confidence > self._settings.follow_above else self._box[:2]
-        self._move(picture, _box(centre, self._sure_box[2:]))
+    # Losing and finding.
 
-    # Finding the target again.
-
-    def _bar(self, candidate: Candidate) -> float:
-        """The confidence that ends a loss: more far from where the target was last seen, and less as time passes."""
-        settings = self._settings
-        far = min(math.dist(candidate.box[:2], self._sure_box[:2]) / mean_side(self._sure_box) / 2, 1)
-        early = 0.5 ** (self._searches / settings.premium_half_life)
-        return settings.found_above + far * (settings.far_premium + early * settings.early_premium)
-
-    def _search(self, picture: Picture, nearby: Candidate) -> list[Candidate] | None:
-        settings = self._settings
-        if not settings.uses("search"):
-            return None
-        if not self._searches:
-            self._scout.start_over()
-        # The last lessons may have shown an occluder, so every other search goes by an older memory.
-        memory = self._cache if self._searches % 2 and settings.uses("cache") else self._memory
-        looks_back = self._searches % 3 == 2 and _is_elsewhere(self._box, self._sure_box)
-        places = [self._sure_box] if looks_back else []
-        box = _box(self._box[:2], self._sure_box[2:])
-        looks = settings.looks_while_lost - len(places) - (self._searches > settings.eager_frames)
-        for place in places + self._scout.places(picture, memory, box, looks):
-            found = self._examine(picture, place, memory, self._judge)
-            if found and found[0].confidence > max(self._bar(found[0]), nearby.confidence + settings.jump_margin):
-                self._memory = memory
+    def _find(self, picture: Picture, best: Candidate) -> Candidate | None:
+        """The target, if it had to be found again. This may also give it up as lost."""
+        state = self._state
+        if not isinstance(state, Lost) and best.match >= _SEARCH_BELOW:
+            return self._reconsider(picture, state, best) if isinstance(state, Unconfirmed) else None
+        if isinstance(state, Lost):
+            search = state.search
+            search.elapsed += self._elapsed
+            if search.accepts(best, picture) and self._is_free(best):
+                return best
+        else:
+            search = self._new_search()
+        if self._settings.uses("search"):
+            beats = best.match + 0.25
+            found = search.step(
+                picture, self._knowledge, self._motion.box, lambda it: it.match > beats and self._is_free(it)
+            )
+            if found:
                 return found
+        if best.match < _LOST_BELOW and not isinstance(state, Lost):
+            self._give_up(is_after_cut=False)
         return None
 
-    def _examine(self, picture: Picture, place: Floats, memory: Memory, judge: Judge) -> list[Candidate] | None:
-        """A glimpse, and if it shows promise, a second look with the thing centred."""
-        glimpse = self._look(picture, place, memory, judge, prior=0)[0]
-        if glimpse.confidence < self._settings.glimpse_above:
-            return None
-        centred = _box(glimpse.box[:2], np.sqrt(glimpse.box[2:] * place[2:]))
-        return self._look(picture, centred, memory, judge, self._settings.distance_prior)
+    def _is_free(self, find: Candidate) -> bool:
+        is_neighbour = is_taken(find.box, self._seen, self._neighbours_near(find.box), self._now)
+        return not is_neighbour and not self._look_alikes.explain(find, self._seen, self._now)
 
-    def _take_find(self, find: Candidate) -> None:
-        settings, size = self._settings, self._sure_box[2:]
-        may_doubt = settings.uses("search") and settings.uses("cache") and not self._probation
-        if may_doubt and find.confidence < settings.beyond_doubt:
-            judge = deepcopy(self._judge)
-            self._probation = _Probation(self._memory, judge, size, find.confidence, settings.probation_frames)
-        self._box = _box(find.box[:2], np.sqrt(find.box[2:] * size))
-        self._velocity, self._is_lost = np.zeros(2), False
+    def _give_up(self, is_after_cut: bool) -> None:
+        if isinstance(state := self._state, Unconfirmed):  # so what the find taught is not to be trusted
+            self._knowledge, self._sure = state.knowledge, self._sure._replace(box=placed(self._sure.box, state.size))
+        self._state = Lost(self._new_search(is_after_cut))
 
-    def _reconsider(self, picture: Picture, current: Candidate) -> list[Candidate] | None:
-        if not (probation := self._probation):
-            return None
-        verdict = float(probation.judge.verdicts(current.description))
-        probation.confidence += 0.3 * (current._replace(verdict=verdict).confidence - probation.confidence)
-        probation.frames_left -= 1
-        if probation.confidence > self._settings.beyond_doubt or not probation.frames_left:
-            self._probation = None
-            return None
-        bar = max(probation.confidence + 0.1, self._settings.beyond_doubt)
-        box = _box(self._box[:2], probation.size)
-        for place in self._scout.places(picture, probation.memory, box, probation.frames_left % 2):
-            found = self._examine(picture, place, probation.memory, probation.judge)
-            if found and found[0].confidence > bar and _is_elsewhere(found[0].box, current.box):
-                self._memory = self._cache = self._next_cache = probation.memory
-                self._judge, self._probation = probation.judge, None
-                self._judge.add_look_alike(current.description)
-                return found
+    def _new_search(self, is_after_cut: bool = False) -> Search:
+        return Search(self._settings, self._sure, self._survey.has_twins, is_after_cut)
+
+    def _reconsider(self, picture: Picture, state: Unconfirmed, current: Candidate) -> Candidate | None:
+        found = state.better_find(picture, current)
+        if found and self._is_free(found):
+            self._give_up(is_after_cut=False)
+            self._knowledge = state.knowledge
+            self._knowledge.classifier.add_look_alike(current.description)
+            return found
+        if state.is_over:
+            self._state = Following()
         return None
 
-    # Learning.
+    def _take_find(self, picture: Picture, find: Candidate) -> None:
+        state, size = self._state, self._sure.box[2:]
+        is_after_cut = isinstance(state, Lost) and state.search.is_after_cut
+        box = find.box if is_after_cut else placed(find.box, np.sqrt(find.box[2:] * size))
+        if not is_after_cut:
+            search = state.search if isinstance(state, Lost) else self._new_search()
+            self._last_find = Find(find, self._knowledge.snapshot(), search, self._seen, self.confidence.is_unresolved)
+        # Among twins, only continuity tells which is which.
+        self.confidence.is_unresolved |= self._survey.has_twins and distance(self._sure.box, box) > 1
+        # A target that only outran the crop keeps its speed.
+        self._motion = Motion(box) if isinstance(state, Lost) else self._motion.moved(box, self._elapsed)
+        self._last_check = -math.inf
+        if find.match > BEYOND_DOUBT or not (self._settings.uses("search") and self._settings.uses("cache")):
+            self._state = Following()
+        elif not isinstance(state, Unconfirmed):
+            self._state = Unconfirmed(self._knowledge.snapshot(), size, find.match)
+        self._assess(find, [])
+        self._learn(picture, find, [])
 
-    def _learn(self, picture: Picture, target: Candidate, others: list[Candidate]) -> None:
-        settings = self._settings
-        self._lessons += 1
-        self._since_lesson = 0
-        self._memory = self._network.learn(self._memory, target.view, self._box, settings.filter_rate)
-        self._judge.add_target(target.description)
-        self._teach_neighbours(others)
-        if self._lessons % settings.cache_every == 0:
-            self._cache, self._next_cache = self._next_cache, self._memory
-            self._judge.keep_oldest_recent()
-        is_sure = target.confidence > settings.sure_above and not self._probation
-        if is_sure and self._since_survey > min(settings.survey_every + self._lessons / 2, settings.survey_within):
-            self._survey(picture, 1)
-        self._judge.fit()
+    def _enter_new_shot(self, picture: Picture) -> bool:
+        """Nothing but its looks is carried across a cut. False if the target is as it was, as after a flash."""
+        state, box = self._state, self._motion.box
+        knowledge = state.knowledge if isinstance(state, Unconfirmed) else self._knowledge
+        best = best_in_new_shot(picture, knowledge, self._sure.box) if self._settings.uses("search") else None
+        if not isinstance(state, Lost):
+            if best and best.match > _CLEAR and overlap(best.box, box) > SAME:
+                return False
+            here = knowledge.look(picture, self._motion.expected(self._elapsed), is_expected=True)[0]
+            if here.match > _CLEAR and not (best and best.match > here.match):
+                return False
+        self._glider.stop()
+        self._give_up(is_after_cut=True)
+        self._look_alikes, self._motion = LookAlikes(), Motion(box)
+        assert isinstance(self._state, Lost)
+        if best and self._state.search.accepts(best, picture):
+            self._take_find(picture, best)
+        else:
+            self.confidence.add_look(0, 0, 0, self._now)
+        return True
 
-    def _teach_neighbours(self, candidates: list[Candidate]) -> None:
-        apart = _is_elsewhere(np.array([candidate.box for candidate in candidates]), self._box)
-        for index in np.flatnonzero(apart):
-            self._judge.add_neighbour(candidates[index].description)
+    # After a look that showed the target.
 
-    def _survey(self, picture: Picture, looks: int) -> None:
-        """Whatever looks like the target while the target is here is not the target: the judge learns that now."""
-        self._since_survey = 0
-        if self._settings.uses("judge") and self._settings.uses("search"):
-            for place in self._scout.places(picture, self._memory, self._box, looks):
-                look_alike = self._look(picture, place, self._memory, None, prior=0)[0]
-                if _is_elsewhere(look_alike.box, self._box, 0.1):
-                    self._judge.add_look_alike(look_alike.description)
+    def _assess(self, target: Candidate, candidates: list[Candidate]) -> None:
+        rival = max((each.merit for each in candidates if overlap(each.box, target.box) < APART), default=0)
+        self.confidence.add_look(target.match, target.score, rival / (target.merit + 1e-9), self._now)
+        if self._now - self._last_check >= _CHECK_EVERY:
+            self._last_check = self._now
+            score, shared, likeness = self._knowledge.check(target, self._motion.box)
+            self.confidence.add_check(score, shared, likeness)
+            self.confidence.is_unresolved &= likeness < self._survey.likest + 0.1
+
+    def _learn(self, picture: Picture, target: Candidate, candidates: list[Candidate]) -> None:
+        now, box, knowledge = self._now, self._motion.box, self._knowledge
+        standing = self.confidence.value + float(target.description @ knowledge.first_looks) / 2
+        self._seen = self._seen.claiming(target, self._motion, now, standing, self._touches_neighbour(box))
+        others = self._survey.look_alikes(candidates, knowledge, target.description, box)
+        if target.match > _CLEAR:
+            self._sure = self._motion
+            self._glider.start(picture, box, now)
+        if knowledge.wants(target, now):
+            knowledge.learn(target, box, candidates, now)
+            if target.match > _CLEAR and isinstance(self._state, Following):
+                others += self._survey.look_around(picture, knowledge, box, now)
+            knowledge.classifier.fit()
+        if self._settings.uses("look-alikes"):
+            self._look_alikes.update(others, now)
 
 
-def _box(centre: Floats, size: Floats) -> Floats:
-    return np.concatenate([centre, size])
-
-
-def _is_elsewhere(boxes: Floats, other: Floats, below: float = 0.25) -> np.ndarray:
-    return iou(boxes @ _TO_CORNER, other @ _TO_CORNER) < below
+def _ramp(value: float, zero: float, one: float) -> float:
+    return min(max((value - zero) / (one - zero), 0), 1)

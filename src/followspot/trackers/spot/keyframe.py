@@ -1,5 +1,6 @@
 """Matching plain pixels by correlation: far cheaper than the network, and exact while nothing changes."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -66,11 +67,15 @@ class Keyframe:
     _SHIFTS = np.arange(-REACH, REACH + 1)
     _RELUCTANCE = 0.001 * (_SHIFTS**2 + _SHIFTS[:, None] ** 2)  # along an edge, all shifts match alike
     _FROM_CENTRE = np.linspace(-1, 1, SIDE, dtype=np.float32) * (SIDE - 1) / SIDE
+    _IS_MIDDLE = (np.hypot(_FROM_CENTRE, _FROM_CENTRE[:, None]) < 0.75).ravel()
+    _MIDDLE = (_IS_MIDDLE / _IS_MIDDLE.sum() - ~_IS_MIDDLE / (~_IS_MIDDLE).sum()).astype(np.float32)  # less the rim
     _SLOPE = np.asarray(np.gradient(np.eye(SIDE, dtype=np.float32), axis=0))
 
     def __init__(self, picture: Picture, box: Floats) -> None:
         self._outside = _level_at_edge(picture, box)
-        patch = self._cut(picture, box, self.SIDE)
+        pixels = self._cut(picture, box, self.SIDE)
+        self._channel = self._telling_channel(pixels)
+        patch = planes(pixels, self._channel)
         self._grey = grey = patch[0]
         self._energy = _energy(patch)
         across, down = grey @ self._SLOPE.T, self._SLOPE @ grey
@@ -82,7 +87,7 @@ class Keyframe:
 
     def find(self, picture: Picture, near: Floats) -> tuple[Floats, float]:
         """The target's box to a fraction of a pixel, and its similarity to the keyframe."""
-        (window,) = self._cut(picture, near, self.WINDOW)
+        (window,) = planes(self._cut(picture, near, self.WINDOW), self._channel)
         (dx, dy, growth), similarity = self._refine(window, self.REACH, self.REACH)
         if similarity < 0.9 or max(abs(dx), abs(dy)) > 0.5:  # it is not quite where it was expected
             matches = self._matches(window) - self._RELUCTANCE
@@ -110,10 +115,17 @@ class Keyframe:
         similarity = 1 - unexplained / (float(patch @ patch) + self._energy)
         return (column + step[0] - self.REACH, row + step[1] - self.REACH, step[2]), similarity
 
-    def _cut(self, picture: Picture, box: Floats, side: int) -> Floats:
+    def _cut(self, picture: Picture, box: Floats, side: int) -> Pixels:
         x, y, w, h = box.tolist()
         width, height = (_extent(length) * side / self.SIDE for length in (w, h))
-        return planes(crop(picture, (x - width / 2, y - height / 2, width, height), side, side, self._outside), GREY)
+        return crop(picture, (x - width / 2, y - height / 2, width, height), side, side, self._outside)
+
+    def _telling_channel(self, pixels: Pixels) -> Floats:
+        """Grey, plus the colour by which the target stands out. In grey alone an orange ball can vanish."""
+        contrast = self._MIDDLE @ pixels.reshape(-1, 3)
+        brightness = contrast.sum() / 3
+        tint = contrast - brightness
+        return GREY + tint * np.float32(math.copysign(1, brightness) / (math.sqrt(tint @ tint) + 30))
 
 
 def _level_at_edge(picture: Picture, box: Floats) -> int:

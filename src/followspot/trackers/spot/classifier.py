@@ -58,7 +58,7 @@ def _unit(vectors: Floats, energy: float) -> Floats:
     return vectors * np.sqrt(energy / ((vectors * vectors).sum(1, keepdims=True) + 1e-9))
 
 
-class Judge:
+class Classifier:
     def __init__(self, first: Floats) -> None:
         slots = OLD + RECENT + NEAR + FAR
         self._examples = np.zeros((slots, len(first)), np.float32)

@@ -6,8 +6,8 @@ from collections import deque
 import numpy as np
 
 from followspot.crops import Picture, crop
+from followspot.trackers.spot.keyframe import COLOUR, MARGIN, planes, similarity_map
 from followspot.trackers.spot.network import Floats, Memory, mean_side
-from followspot.trackers.spot.pixels import COLOUR, MARGIN, planes, similarity_map
 
 GRID = 96  # a window's side in its own pixels, whatever the frame's size
 SPAN = 15  # and at most this many mean sides of the target
@@ -15,31 +15,26 @@ FATIGUE = 0.3  # how much less a place attracts just after a look at it
 PATIENCE = 40  # looks, over which that wears off
 
 
-class Scout:
+class Places:
     """Matches the target's pixels a window of the frame at a time, so that a call's time is bounded."""
 
     def __init__(self) -> None:
         self._visited: deque[Floats] = deque(maxlen=PATIENCE)
         self._calls = 0
 
-    def start_over(self) -> None:
-        self._visited.clear()
-        self._calls = 0
-
-    def places(self, picture: Picture, memory: Memory, box: Floats, count: int) -> list[Floats]:
-        """Up to `count` boxes like `box`, away from it, that look most like the remembered target."""
+    def best(self, picture: Picture, memory: Memory, box: Floats, count: int, is_taken: bool = True) -> list[Floats]:
+        """Up to `count` boxes like `box` that look most like the remembered target; away from it, if it `is_taken`."""
         whole = max(picture.shape[:2]) + mean_side(box)
         if not count:
             return []
         if whole < 1.3 * SPAN * mean_side(box):
-            return self._best_in_window(picture, memory, box, whole, count)
-        return [
-            place
-            for _ in range(count)
-            for place in self._best_in_window(picture, memory, box, SPAN * mean_side(box), 1)
-        ]
+            return self._best_in_window(picture, memory, box, whole, count, is_taken)
+        span = SPAN * mean_side(box)
+        return [place for _ in range(count) for place in self._best_in_window(picture, memory, box, span, 1, is_taken)]
 
-    def _best_in_window(self, picture: Picture, memory: Memory, box: Floats, span: float, count: int) -> list[Floats]:
+    def _best_in_window(
+        self, picture: Picture, memory: Memory, box: Floats, span: float, count: int, is_taken: bool
+    ) -> list[Floats]:
         frame, side = np.array(picture.shape[1::-1], float), mean_side(box)
         corner, pixel = self._next_window(frame, box, span) - span / 2, span / GRID
         width, height = (box[2:] * MARGIN / pixel).round().clip(3, GRID // 2).astype(int).tolist()
@@ -59,7 +54,8 @@ class Scout:
             appeal[region] -= FATIGUE * (1 - age / PATIENCE)
         places = [box]
         for _ in range(count):
-            appeal[around(places[-1][None])[0]] = -np.inf
+            if is_taken or places[1:]:
+                appeal[around(places[-1][None])[0]] = -np.inf
             row, column = divmod(int(appeal.argmax()), len(xs))
             if appeal[row, column] > -np.inf:
                 places.append(np.array([xs[column], ys[row], *box[2:]]))

@@ -14,8 +14,8 @@ from PIL import Image
 
 import followspot
 from followspot import InputError, State, read_tracks
+from followspot.effects.palette import css_colour_at
 from followspot.ui import places
-from followspot.ui.setups import PALETTE
 from followspot.ui.state import ServerState
 
 
@@ -201,7 +201,7 @@ def test_names_that_are_numbers_and_colours_outlast_a_removal_and_a_restart(stat
     do(project, "remove", 1)
     assert do(project, "add", 0, true_box(0)).target == 4
     finish(project)
-    assert shown(project) == [("3", PALETTE[1]), ("Target 4", PALETTE[2]), ("Target 5", PALETTE[3])]
+    assert shown(project) == list(zip(["3", "Target 4", "Target 5"], map(css_colour_at, [1, 2, 3]), strict=True))
     assert shown(opened(ServerState(), clip)) == shown(project)
 
 

@@ -18,3 +18,7 @@ INK = (16, 18, 24)
 
 def colour_at(place: int) -> Colour:
     return PALETTE[place % len(PALETTE)]
+
+
+def css_colour_at(place: int) -> str:
+    return f"#{bytes(colour_at(place)).hex()}"

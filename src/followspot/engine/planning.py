@@ -10,7 +10,7 @@ from followspot.targets import END, Target, within
 
 @dataclass(frozen=True)
 class Stretch:
-    """A target's boxes cut a clip into stretches. A stretch's rows depend on nothing outside it."""
+    """A target's boxes cut a clip into stretches. Each can be tracked without the others."""
 
     frames: range  # from a box, or the start, up to just before the next box, or the end
     box_before: Box | None  # on `frames.start`

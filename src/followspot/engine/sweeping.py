@@ -12,6 +12,7 @@ from followspot.engine.neighbours import Neighbours
 from followspot.engine.planning import Leg
 from followspot.errors import InputError
 from followspot.targets import END, Row, united
+from followspot.trackers.aware import AwareTracker
 from followspot.trackers.base import Tracker
 from followspot.video import DamagedVideoError, Frame, Progress, Video
 
@@ -25,10 +26,11 @@ class Sweeper:
 
     def __init__(self, video: Video, legs: Sequence[Leg], create: Callable[[], Tracker], workers: int) -> None:
         self._video, self._legs, self._create, self._workers = video, legs, create, workers
-        self._has_several = len({leg.name for leg in legs}) > 1
         self.last_seen: tuple[Frame, Box] | None = None  # for a preview: a frame, and one target's box on it
         self.cuts: list[int] = []  # the first frames of shots, falling; noticed only where two legs are joined
         self._unused = [create()]  # made now, so that a wrong name or option is refused at once
+        self.keeps_targets_apart = isinstance(self._unused[0], AwareTracker)
+        self._has_neighbours = self.keeps_targets_apart and len({leg.name for leg in legs}) > 1
 
     def steps(self, progress: Progress | None) -> Generator[Step, None, None]:
         """All the backward ones come first."""
@@ -65,7 +67,7 @@ class Sweeper:
                         self.cuts.append(frame.index + 1)
                     yield self._step(active, frame, pool)
                     ended = {each.leg.name: each for each in active if each.leg.frames[-1] == frame.index}
-                    if self._has_several:
+                    if self._has_neighbours:
                         neighbours.update(active, frame.index)
                     active = [each for each in active if each.leg.frames[-1] != frame.index]
         except DamagedVideoError as error:
@@ -80,7 +82,9 @@ class Sweeper:
     def _follower(self, leg: Leg, ended: dict[str, Follower]) -> Follower:
         tracker = self._unused.pop() if self._unused else self._create()
         # A leg that no other one crosses gets a second opinion from the leg before it.
-        has_witness = not leg.is_shared and leg.name in ended and len(ended[leg.name].leg.frames) > 1
+        has_witness = (
+            not leg.is_shared and leg.name in ended and min(len(leg.frames), len(ended[leg.name].leg.frames)) > 1
+        )
         return Follower(leg, tracker, self._video.rewinds, ended.pop(leg.name) if has_witness else None)
 
     def _step(self, active: list[Follower], frame: Frame, pool: ThreadPoolExecutor) -> Step:

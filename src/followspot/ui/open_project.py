@@ -166,7 +166,10 @@ class OpenProject:
     def _rows_of(self, setup: Setup) -> dict[int, list[StretchRows]]:
         def rows(key: int, stretch: Stretch) -> StretchRows:
             found = self._kept.pop((key, setup.tracker, stretch), None)
-            found = found or StretchRows(stretch, setup.tracker, self._times)
+            if not found:
+                found = StretchRows(stretch, setup.tracker, self._times)
+                for earlier in self._rows.get(key, []):
+                    found.heed(earlier)
             self._kept[key, setup.tracker, stretch] = found
             return found
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from followspot.boxes import Box
-from followspot.effects.palette import PALETTE, colour_at
+from followspot.effects.palette import PALETTE, css_colour_at
 from followspot.errors import InputError
 from followspot.formats.project import Details, Project
 from followspot.measuring.settings import Settings
@@ -40,7 +40,7 @@ class Setup:
         return name if self.details[key].is_named else f"Target {name}"
 
     def colour(self, key: int) -> str:
-        return f"#{bytes(colour_at(self.details[key].colour or 0)).hex()}"
+        return css_colour_at(self.details[key].colour or 0)
 
     def with_new_target(self, key: int, frame: int, box: Box) -> "Setup":
         return self._with(key, Target(self._free_name(), {frame: box}), Details(self._free_colour(key)))._checked()

@@ -7,8 +7,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from followspot.boxes import iou
+from followspot.engine.disputes import Witness
 from followspot.engine.planning import Stretch
-from followspot.targets import Row, Track, TrackBuffer, rounded_box, within
+from followspot.targets import Row, State, Track, TrackBuffer, rounded_box, within
 
 Status = Literal["waiting", "running", "stopped", "done"]
 
@@ -31,6 +33,28 @@ class StretchRows:
         needed = [*untracked[:1], *untracked[-1:], *target.boxes]
         self.to_read = range(min(needed), max(needed) + 1)
         self.status: Status = "waiting" if untracked else "done"
+        self.company = {self}  # the stretches of its last run, whose trackers knew of each other
+        self._earlier: tuple[Track, Witness] | None = None
+
+    def heed(self, earlier: "StretchRows") -> None:
+        """If a correction has cut this from an open-ended stretch, that one is a second opinion, as in a whole run."""
+        own, other = self.stretch, earlier.stretch
+        is_open = (not own.box_after and not other.box_after) or (not own.box_before and not other.box_before)
+        if (
+            is_open
+            and (earlier.status, earlier.tracker) == ("done", self.tracker)
+            and len(earlier.frames) > len(own.frames)
+        ):
+            ((frame, box),) = own.as_target("unnamed").boxes.items()
+            self._earlier = track, witness = earlier.track(), Witness()
+            witness.checked(Row(frame, None, "", box, 1, State.GIVEN), track.at(frame))
+
+    def shares_object_with(self, other: "StretchRows") -> bool:
+        """Whether both have tracked the same thing for a few frames."""
+        start, stop = max(self.frames.start, other.frames.start), min(self.frames.stop, other.frames.stop)
+        first, second = (rows.between(start, max(start, stop)).only(State.TRACKED) for rows in (self, other))
+        _, here, there = np.intersect1d(first.frames, second.frames, assume_unique=True, return_indices=True)
+        return bool(np.count_nonzero(iou(first.boxes[here], second.boxes[there]) > 0.5) > 2)
 
     def restore(self, saved: Track) -> None:
         self._buffer.put_all(saved.between(self.frames.start, self.frames.stop))
@@ -40,6 +64,8 @@ class StretchRows:
     def put(self, row: Row) -> None:
         """Rounded as in the CSV, so that the project file holds exactly what the page exports."""
         if row.box and row.frame in self.frames:
+            if self._earlier:
+                row = self._earlier[1].checked(row, self._earlier[0].at(row.frame))
             with _lock:
                 self._buffer.put(row._replace(box=rounded_box(row), confidence=round(row.confidence, 3)))
                 self._changed[row.frame - self.frames.start] = self.last_change = next(_changes)

@@ -119,6 +119,19 @@ class BackgroundTracking:
             self._groups.append(group := _Group(members))
             threading.Thread(target=self._run, args=[group], name="followspot-page-tracking").start()
 
+    def _reunite(self, members: list[StretchRows]) -> None:
+        """Targets that were tracked apart, and came to share an object, are tracked again in one run."""
+        finished = {rows for rows in self._wanted if rows.status == "done"}
+        for stranger in finished.difference(members):
+            if stranger.status == "done" and any(
+                rows in finished and rows.shares_object_with(stranger) for rows in members
+            ):
+                together = finished & (stranger.company | members[0].company)
+                frames = range(min(it.to_read.start for it in together), max(it.to_read.stop for it in together))
+                for rows in together:
+                    rows.to_read, rows.status = frames, "waiting"
+                members[0].company = together
+
     def _run(self, group: _Group) -> None:
         tracker, frames = _sharing_key(group.members[0])
         targets = [rows.stretch.as_target(str(place)) for place, rows in enumerate(group.members)]
@@ -140,6 +153,9 @@ class BackgroundTracking:
             self._groups.remove(group)
             for rows in group.members:
                 rows.status = "stopped" if failure else "done"
+                rows.company = set(group.members)
+            if not failure and run.sweeper.keeps_targets_apart:
+                self._reunite(group.members)
             self._start_waiting()
         self._on_end(failure)
 

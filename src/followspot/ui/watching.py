@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from followspot.boxes import BoxLike, box_in_frame
+from followspot.effects.palette import css_colour_at
 from followspot.errors import InputError, describe_and_log
 from followspot.formats.tracks_csv import write_csv
 from followspot.targets import Row
@@ -19,7 +20,6 @@ from followspot.trackers import create
 from followspot.trackers.base import Result, State, Tracker
 from followspot.ui import places
 from followspot.ui.recent_frames import RecentFrames
-from followspot.ui.setups import PALETTE
 from followspot.video import Frame, NewestFrames, open_video
 
 _PATIENCE = 1.0  # seconds that a request waits for a new picture
@@ -143,4 +143,4 @@ class Watch:
 
 def _described(row: Row) -> dict[str, Any]:
     state = "doubtful" if row.is_doubtful and row.state is State.TRACKED else row.state
-    return {"name": row.id, "box": row.box, "state": state, "colour": PALETTE[(int(row.id) - 1) % len(PALETTE)]}
+    return {"name": row.id, "box": row.box, "state": state, "colour": css_colour_at(int(row.id) - 1)}

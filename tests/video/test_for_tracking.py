@@ -1,8 +1,13 @@
+from dataclasses import replace
+from itertools import product
+
 import numpy as np
 import pytest
-from footage import number_of, picture, write_clip
+from footage import Oracle, number_of, picture, true_box, write_clip
 
+import followspot
 from followspot.video import open_to_track, open_video
+from followspot.video.frame import Orientation
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.avi"])
@@ -32,3 +37,18 @@ def test_only_large_and_fine_pictures_go_without_deblocking(tmp_path, size, rate
     error = np.abs(quick.astype(int) - np.asarray(video.frame(5))).mean()
     assert number_of(quick) == 5 and (error == 0 if is_exact else 0 < error < 2)
     assert np.array_equal(quick, list(open_to_track(clip).frames())[5])
+
+
+def test_only_our_trackers_get_frames_that_are_decoded_for_tracking(tmp_path):
+    video, asked = open_video(write_clip(tmp_path / "a.mp4", 3)), []
+    video.for_tracking = lambda: asked.append(tracker) or video
+    for tracker in Oracle, "spot":
+        assert len(list(followspot.track(video, true_box(0), tracker=tracker))) == 3
+    assert asked == ["spot"]
+
+
+def test_a_frame_converted_at_once_has_the_same_pixels(tmp_path):
+    stored = open_video(write_clip(tmp_path / "a.mp4", 3)).frame(2)
+    for turns in product([False, True], repeat=3):
+        frame = replace(stored, orientation=Orientation(*turns))
+        assert np.array_equal(frame.in_rgb()[5:90:3, 7:99], frame[5:90:3, 7:99])

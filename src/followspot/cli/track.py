@@ -47,10 +47,10 @@ def track(
         is_video_file = Path(video).is_file() and not video.lower().endswith(".json")
         opened = open_to_track(video, fps=fps, threads=threads) if is_video_file else None
         from followspot.cli.flags import parse_targets
+        from followspot.engine.run import TrackingRun
         from followspot.formats import FORMAT_OF_SUFFIX
         from followspot.targets import parse_range
         from followspot.targets.doubts import describe_doubts
-        from followspot.workflows.live import new_run
         from followspot.workflows.saving import save_run
         from followspot.workflows.tracking import Clip
 
@@ -62,7 +62,7 @@ def track(
     targets = parse_targets(clip, box or (), frame or (), absent or ())
     frames = parse_range(start, end, clip)
     options = {name: value for name, value in (("provider", provider), ("weights", weights)) if value}
-    run = new_run(
+    run = TrackingRun(
         as_live(clip.video) if live else clip.video, targets, frames, tracker or clip.tracker, threads, **options
     )
     format = format or FORMAT_OF_SUFFIX.get(suffix, "csv")

@@ -10,10 +10,10 @@ from followspot.engine.joining import join_legs
 from followspot.engine.planning import Leg, plan_legs, plan_stretches
 from followspot.engine.row_store import in_frame_order
 from followspot.engine.sweeping import Sweeper
-from followspot.errors import InputError, naming
+from followspot.errors import InputError, choose, naming
 from followspot.machine import check_threads, usable_cores
 from followspot.targets import END, Row, Target, check_targets
-from followspot.trackers import create
+from followspot.trackers import TRACKERS, create
 from followspot.trackers.base import Tracker
 from followspot.video import Progress, Video
 
@@ -44,11 +44,18 @@ class TrackingRun:
             self._check_origin(leg)
         # Threads go to the tracker if there is one target, and otherwise each takes a share of the targets.
         workers = min(threads or usable_cores(), len(self.targets))
-        make = _maker(tracker, threads and threads // workers, options)
-        self.sweeper = Sweeper(video, legs, make, workers)
+        is_ours = isinstance(tracker, str)
+        share = threads // workers if threads else 1 if is_ours and workers > 1 else None
+        if not video.rewinds:
+            video.needed_frames = {frame for leg in legs for frame in (leg.frames[0], leg.frames[-1])}
+        make = _maker(tracker, share, options)
+        self.sweeper = Sweeper(video.for_tracking() if is_ours else video, legs, make, workers)
 
     def rows(self, progress: Progress | None = None) -> Generator[Row, None, None]:
         """Final rows in frame order, so those before a target's box come only when the backward sweep is over."""
+        if not self.video.rewinds:
+            yield from self._rows_in_one_pass(progress)
+            return
         with closing(join_legs(self.sweeper.steps(progress), self._names, self._start, self.sweeper.cuts)) as joined:
             yield from in_frame_order((row for row, is_final in joined if is_final), self._names, self._start)
 
@@ -56,6 +63,16 @@ class TrackingRun:
         """Rows as they are computed, backward ones first. Between two boxes a frame comes twice: keep the later row."""
         with closing(join_legs(self.sweeper.steps(progress), self._names, self._start, self.sweeper.cuts)) as joined:
             yield from (row for row, _ in joined)
+
+    def _rows_in_one_pass(self, progress: Progress | None) -> Generator[Row, None, None]:
+        """Each frame's rows come at once, since the frames before it may have been dropped or lost."""
+        places = {name: place for place, name in enumerate(self._names)}
+        try:
+            with closing(self.sweeper.steps(progress)) as steps:
+                for step in steps:
+                    yield from sorted((row for _, row in step), key=lambda row: places[row.id])
+        finally:
+            self.video.report_losses()
 
     def _check_origin(self, leg: Leg) -> None:
         origin = leg.frames.start
@@ -69,12 +86,12 @@ class TrackingRun:
 def _maker(
     tracker: str | Callable[[], Tracker], threads: int | None, options: dict[str, object]
 ) -> Callable[[], Tracker]:
-    """A class of the user's gets `threads` only if it names them."""
-    share = {"threads": threads} if threads else {}
+    """A tracker gets `threads` only if it names them."""
+    taken = inspect.signature(choose("tracker", tracker, TRACKERS) if isinstance(tracker, str) else tracker).parameters
+    share = {"threads": threads} if threads and "threads" in taken else {}
     if isinstance(tracker, str):
         return partial(create, tracker, **options, **share)
-    taken = inspect.signature(tracker).parameters
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in taken.values()):
         for option in options.keys() - taken.keys():
             raise InputError(f"the tracker has no option {option!r}; it takes {', '.join(taken) or 'none'}")
-    return partial(tracker, **options, **(share if "threads" in taken else {}))
+    return partial(tracker, **options, **share)

@@ -19,6 +19,7 @@ from followspot.video import DamagedVideoError, Frame, Progress, Video
 Step = list[tuple[Leg, Row]]  # the rows that one frame makes final
 
 _SEEK_GAP = 100  # frames; a shorter gap between legs is decoded through, as a seek would do the same
+_PIXELS_FOR_A_TARGET = 250_000  # converting so many at once takes as long as converting one target's crops
 
 
 class Sweeper:
@@ -88,6 +89,8 @@ class Sweeper:
         return Follower(leg, tracker, self._video.rewinds, ended.pop(leg.name) if has_witness else None)
 
     def _step(self, active: list[Follower], frame: Frame, pool: ThreadPoolExecutor) -> Step:
+        if len(active) > 2 + frame.shape[0] * frame.shape[1] / _PIXELS_FOR_A_TARGET:
+            frame = frame.in_rgb()
         shares = [active[first :: self._workers] for first in range(1, min(self._workers, len(active)))]
         others = [pool.submit(_rows, share, frame) for share in shares]
         step = [*chain(_rows(active[:: self._workers], frame), *(other.result() for other in others))]

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from followspot.errors import choose
+from followspot.machine import usable_cores
 from followspot.trackers.base import Tracker
 from followspot.trackers.fftnet import SCALES, FFTNet
 from followspot.trackers.rankingt import create_rankingt
@@ -13,9 +14,11 @@ from followspot.trackers.rankingt.settings import FAST, PUBLISHED
 from followspot.trackers.spot.settings import LARGE, Settings
 from followspot.trackers.spot.tracker import Spot
 
+_MOST_THREADS = 4  # by default; a layer takes some tens of microseconds, which is too little to share further
+
 TRACKERS: dict[str, Callable[..., Tracker]] = {
     "spot": partial(Spot, Settings()),
-    "spot-large": partial(Spot, LARGE),
+    "spot-large": partial(Spot, LARGE, threads=min(usable_cores(), _MOST_THREADS)),
     "fftnet": partial(FFTNet, SCALES[:1]),
     "fftnet-s": partial(FFTNet, SCALES),
     "rankingt": partial(create_rankingt, PUBLISHED),

@@ -64,5 +64,9 @@ class Frame:
         rows, columns = (span[::-1] if span.step < 0 else span for span in (rows, columns))
         return self.stored.to_rgb(*((columns, rows) if transpose else (rows, columns)), turn.upright)
 
+    def in_rgb(self) -> "Frame":
+        """The same pixels, all converted now."""
+        return Frame(self.index, self.time, self[:, :]) if isinstance(self.stored, Yuv) else self
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self[:, :], dtype, order="C", copy=True) if copy else np.ascontiguousarray(self[:, :], dtype)

@@ -12,7 +12,7 @@ from followspot.formats.exporting import export
 from followspot.outputs import put_in_place
 from followspot.targets import Row
 from followspot.video import DamagedVideoError, Progress
-from followspot.workflows.live import Recording
+from followspot.workflows.recording import Recording
 
 
 @dataclass

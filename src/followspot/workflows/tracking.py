@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from followspot.boxes import BoxLike, as_box, box_in_frame
+from followspot.engine.run import TrackingRun
 from followspot.errors import InputError
 from followspot.formats import read_tracks
 from followspot.formats.sources import read_project
@@ -13,7 +14,6 @@ from followspot.measuring.settings import Settings
 from followspot.targets import END, Row, Target, as_frame
 from followspot.trackers.base import Tracker
 from followspot.video import Video, VideoLike, as_live, as_video, open_video
-from followspot.workflows.live import new_run
 
 
 def track(
@@ -47,7 +47,7 @@ def track(
         targets = (known := read_tracks(Path(targets), clip)).targets
         _check_typed([] if known.video else targets, clip)
     frames = range(as_frame(start), END if stop is None or stop == END else as_frame(stop))
-    return new_run(as_live(clip) if live else clip, targets or (), frames, tracker, threads, **options).rows()
+    return TrackingRun(as_live(clip) if live else clip, targets or (), frames, tracker, threads, **options).rows()
 
 
 def _check_typed(targets: Iterable[Target], video: Video) -> None:

@@ -172,11 +172,12 @@ class Spot(AwareTracker[Sighting]):
         )
 
     def _move(self, picture: Picture, box: Floats) -> None:
-        frame = np.array(picture.shape[1::-1])
-        size = np.minimum(box[2:], np.maximum(frame, self._motion.box[2:]))
-        size = np.maximum(size, np.minimum(self._given_size, SMALLEST_SIDE))
-        centre = np.minimum(np.maximum(box[:2], size / -2), frame + size / 2)
-        self._motion = self._motion.moved(placed(centre, size), self._elapsed)
+        (x, y, w, h), (height, width) = box.tolist(), picture.shape[:2]
+        (*_, last_w, last_h), (given_w, given_h) = self._motion.box.tolist(), self._given_size.tolist()
+        w = max(min(w, max(width, last_w)), min(given_w, SMALLEST_SIDE))
+        h = max(min(h, max(height, last_h)), min(given_h, SMALLEST_SIDE))
+        x, y = min(max(x, -w / 2), width + w / 2), min(max(y, -h / 2), height + h / 2)
+        self._motion = self._motion.moved(np.array([x, y, w, h], float), self._elapsed)
 
     def _neighbours_near(self, box: Floats) -> list[Sighting]:
         near = self.neighbours(Box.around(*scaled(box, 3).tolist())) if self.neighbours else ()

@@ -1,38 +1,16 @@
-"""Runs over frames that pass only once, of which some may be dropped or lost."""
+"""What is kept of a run over frames that pass only once, for formats that are written at the end."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from followspot.engine.run import TrackingRun
 from followspot.errors import InputError
-from followspot.targets import Row, Target, Tracks
-from followspot.video import DamagedVideoError, Frames, Progress, Video
-
-
-def new_run(video: Video, targets: Iterable[Target], *arguments: Any, **options: Any) -> TrackingRun:
-    """It takes what a `TrackingRun` does."""
-    return (TrackingRun if video.rewinds else _OnePassRun)(video, targets, *arguments, **options)
-
-
-class _OnePassRun(TrackingRun):
-    def rows(self, progress: Progress | None = None) -> Generator[Row, None, None]:
-        """Each frame's rows come at once, whether or not the frames before it had any."""
-        boxed = {frame for target in self.targets for frame in target.boxes}
-        self.video.needed_frames = boxed | {frame - 1 for frame in boxed}  # where legs begin and end
-        places = {target.name: place for place, target in enumerate(self.targets)}
-        try:
-            with closing(self.sweeper.steps(progress)) as steps:
-                for step in steps:
-                    yield from sorted((row for _, row in step), key=lambda row: places[row.id])
-        finally:
-            self.video.report_losses()
+from followspot.targets import Row, Tracks
+from followspot.video import DamagedVideoError, Frames, Video
 
 
 class Recording(Video):
-    """The rows of such a run, and what they show of its frames, for formats that are written at the end.
+    """The rows, and the size and times of the frames that they came from.
 
     `rows` ends well on Ctrl-C and where the source breaks off, which `damage` then tells of.
     """

@@ -79,7 +79,3 @@ def outputs(folder: Path) -> None:
     for name, *flags in ("cvat",), ("coco",), ("jsonl",), ("fusion",), ("mlt", "--smooth=2", "--thin=1"):
         cost = measure([*FOLLOWSPOT, "export", tracks, "--video", long.path, "--format", name, *flags], 1)
         show(f"Export 100,000 rows as {name}", cost.seconds, "s", detail=f"{cost.megabytes:.0f} MB")
-    measuring = [*FOLLOWSPOT, "measure", tracks, "--scale=0,0,100,0=1m", "--zone=left=0,0,50,96", "--overwrite"]
-    for name in "table.csv", "report.html":
-        cost = measure([*measuring, "-o", folder / name], 1)
-        show(f"Measure 100,000 rows into {name}", cost.seconds, "s", detail=f"{cost.megabytes:.0f} MB")

@@ -75,6 +75,15 @@ def test_the_area_grows_to_the_whole_picture_in_a_long_loss(tmp_path):
     assert whole_on(cover) == list(range(whole_on(cover)[0], 80))
 
 
+def test_a_steady_doubtful_find_is_a_better_guess_than_the_whole_picture(tmp_path):
+    def box(frame):
+        return (280, 80, 20, 20) if frame >= 120 else (130, 70, 40, 40)
+
+    cover = covered(tmp_path, rows_of(160, box, lost=range(10, 120), weak=range(120, 160)))
+    assert whole_on(cover)[-1] == 119
+    assert cover[120:, 20:160, 220:].all() and cover[120:, 80:100, 150:170].all()  # and where it was last sure
+
+
 def test_frames_that_were_never_tracked_are_hidden_whole(tmp_path):
     assert whole_on(covered(tmp_path, rows_of(20), 40)) == list(range(20, 40))
 

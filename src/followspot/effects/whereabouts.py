@@ -27,8 +27,10 @@ _MOMENTUM = 0.5  # seconds for which it may keep its last speed, or the top spee
 _TOP_PERCENTILE = 90
 _DOUBT = 0.6  # sides by which a box with no confidence at all is widened
 _FOUND_AGAIN = 0.15  # sides by which a box is widened after a loss or a cut, where its size was guessed anew
+_STEADY = 1.0  # seconds for which a doubtful find has to last, to be a better guess than the whole picture
+_STEADY_REACH = 2.0  # seconds of wandering around it, since it may be a neighbour
 _LEAVING = 1.0  # seconds within which a target at the edge would be wholly outside, if it is to count as leaving
-_MOST_OF_PICTURE = 0.8  # beyond this share, an area is no guess at all
+_MOST_OF_PICTURE = 0.9  # beyond this share, an area is no guess at all
 _EVERYWHERE = np.array([-np.inf, -np.inf, np.inf, np.inf])
 
 
@@ -57,8 +59,7 @@ class Whereabouts:
             layers = [stretch.guesses()]
             if not only_guesses:
                 layers += list(reaches := stretch.reaches())
-                shown = np.diff(reaches[..., :4].reshape(2, -1, 2, 2).clip(0, size), axis=2).prod((2, 3))
-                unknown += _runs(np.fmax(*shown) > _MOST_OF_PICTURE * np.prod(size), part.start)
+                unknown += _runs(stretch.fills_picture(reaches), part.start)
             tables += [np.column_stack([part, layer])[np.isfinite(layer).all(1)] for layer in layers]
         table = np.concatenate(tables)
         table = table[np.argsort(table[:, 0], kind="stable")]
@@ -87,7 +88,9 @@ class _Stretch:
         self.is_believed = self._confidences >= SURE
         self._is_anchor = self.is_believed.copy()
         self._widening = _DOUBT * (1 - self._confidences)
+        self._is_steady = np.zeros(count, bool)
         for find in self._finds():
+            self._is_steady[find.start : find.stop] = len(find) >= _STEADY * fps
             self._judge(find, bool(is_given[find.start : find.stop].any()), bool(track.target.boxes))
         self._is_anchor |= is_given
         steps = self._steps(self._is_anchor)
@@ -148,24 +151,35 @@ class _Stretch:
                 here[: len(cones)] = cones
                 if exits == [None]:  # where nobody has looked for it, and nothing says where it ends up
                     here[0, np.isnan(self._corners[gap.start : gap.stop, 0])] = [*_EVERYWHERE, 0]
+            if (is_better := self.fills_picture(here) & self._is_steady[gap.start : gap.stop]).any():
+                here[0, is_better] = self._surroundings(self._corners[gap.start : gap.stop][is_better], _STEADY_REACH)
+                here[1, is_better] = self._surroundings(self._corners[[ends[0][0]]], _SLIPPING) if ends else np.nan
         return areas
+
+    def fills_picture(self, areas: Values) -> NDArray[np.bool_]:
+        shown = np.diff(areas[..., :4].reshape(2, -1, 2, 2).clip(0, self._size), axis=2).prod((2, 3))
+        return np.asarray(np.fmax(*shown) > _MOST_OF_PICTURE * np.prod(self._size))
+
+    def _surroundings(self, corners: Values, seconds: Values | float) -> Values:
+        """Where a target with these corners may have wandered to."""
+        sides = (corners[:, 2:] - corners[:, :2]).max(1, keepdims=True)
+        far = _WANDERING * np.clip(sides, *np.multiply(_SIDES, max(self._size))) * np.sqrt(seconds)
+        return np.hstack([corners + OUTWARDS * far, np.broadcast_to(sides, far.shape)])
 
     def _cone(self, gap: range, anchor: int, way: int, exit: int | None) -> Values:
         """How far the target can have got from an anchor. Time counts for less while it is still being followed."""
         here, corners = slice(gap.start, gap.stop), self._corners[anchor]
         doubt = np.where(self._is_followed[here], 1 - self._confidences[here], 1) ** 2
         seconds = np.cumsum(doubt[::way])[::way, None] / self._fps
-        side = np.max(corners[2:] - corners[:2])
-        pace = _WANDERING * np.clip(side, *np.multiply(_SIDES, max(self._size)))
         if exit is not None:
-            corners, far = self._corners[exit], pace * np.sqrt(np.minimum(seconds, _SLIPPING))
-        else:
-            speed = max(np.hypot(*self._velocity(anchor, way)), self._top_speed)
-            far = pace * np.sqrt(seconds) + speed * np.minimum(seconds, _MOMENTUM)
-            if 0 <= (other := anchor + way * (len(gap) + 1)) < len(self._corners):  # it may have got there early
-                share = np.minimum(2 * seconds / max(seconds.max(), 1e-9), 1)
-                far = np.maximum(far, share * (np.abs(self._corners[other] - corners) + side / 2))
-        return np.column_stack([corners + OUTWARDS * far, np.full(len(gap), side)])
+            return self._surroundings(self._corners[[exit]], np.minimum(seconds, _SLIPPING))
+        cone = self._surroundings(corners[None], seconds)
+        speed = max(np.hypot(*self._velocity(anchor, way)), self._top_speed)
+        far = np.abs(cone[:, :4] - corners) + speed * np.minimum(seconds, _MOMENTUM)
+        if 0 <= (other := anchor + way * (len(gap) + 1)) < len(self._corners):  # it may have got there early
+            share = np.minimum(2 * seconds / max(seconds.max(), 1e-9), 1)
+            far = np.maximum(far, share * (np.abs(self._corners[other] - corners) + cone[:, 4:] / 2))
+        return np.hstack([corners + OUTWARDS * far, cone[:, 4:]])
 
     def _velocity(self, place: int, way: int) -> Values:
         """Pixels a second as the target arrives at this frame, going forwards (1) or backwards (-1) in time."""

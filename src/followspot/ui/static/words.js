@@ -10,7 +10,7 @@ export const TRACKERS = {
 };
 
 export const KINDS = {
-  csv: { title: "CSV", note: "Spreadsheets, Python, R" },
+  csv: { title: "CSV", note: "Excel, Python, R" },
   json: { title: "JSON", note: "Your own programs" },
   jsonl: { title: "JSON Lines", note: "An object for each row" },
   mot: { title: "MOT", note: "MOTChallenge text" },

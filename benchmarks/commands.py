@@ -1,5 +1,6 @@
 """Whole commands, from their start to their exit."""
 
+import math
 import os
 from pathlib import Path
 
@@ -74,7 +75,8 @@ def batch(folder: Path) -> None:
 def outputs(folder: Path) -> None:
     tracks = folder / "tracks.csv"
     long = Clip(folder, 160, 96, 400)
-    rows = (f"{n},{n / 30:.6f},1,{n % 97}.5,{n % 41}.25,12,12,0.9,tracked\n" for n in range(long.frames))
+    places = (f"{70 + 60 * math.sin(n / 31):.2f},{40 + 30 * math.sin(n / 13):.2f}" for n in range(long.frames))
+    rows = (f"{n},{n / 30:.6f},1,{place},12,12,0.9,tracked\n" for n, place in enumerate(places))
     tracks.write_text("frame,time,id,x,y,w,h,confidence,state\n" + "".join(rows))
     for name, *flags in ("cvat",), ("coco",), ("jsonl",), ("fusion",), ("mlt", "--smooth=2", "--thin=1"):
         cost = measure([*FOLLOWSPOT, "export", tracks, "--video", long.path, "--format", name, *flags], 1)

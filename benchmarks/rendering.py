@@ -25,8 +25,8 @@ def rendering(folder: Path) -> None:
     for name, is_grainy in ("grainy", True), ("clean", False):
         clip = Clip(folder, 1920, 1080, 2, is_grainy=is_grainy)
         measure(clip.track("-o", tracks, "--overwrite"), 1)
-        plain = measure(["ffmpeg", "-nostdin", "-y", "-i", clip.path, *ENCODER, output])
-        for effect in EFFECTS:
+        plain = measure(["ffmpeg", "-nostdin", "-y", "-i", clip.path, *ENCODER, output], 1)
+        for effect in EFFECTS if is_grainy else ("boxes", "blur", "crop"):
             command = [
                 *FOLLOWSPOT,
                 "render",

@@ -1,8 +1,10 @@
 """ONNX Runtime sessions, shared between trackers."""
 
 import os
+import time
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from followspot.errors import InputError, check_count
 from followspot.machine import MAX_THREADS
@@ -13,6 +15,7 @@ import onnxruntime
 
 WEIGHTS = Path(__file__).parent / "weights"
 CPU = "CPUExecutionProvider"
+_TRY_OTHER_EVERY = 32  # runs
 
 
 def load_graph(path: Path, threads: int = 1, provider: str = CPU) -> onnxruntime.InferenceSession:
@@ -23,6 +26,28 @@ def load_graph(path: Path, threads: int = 1, provider: str = CPU) -> onnxruntime
     if not path.is_file():
         raise InputError(f"no weights at {path}")
     return _load(path.resolve(), path.stat().st_mtime_ns, threads, provider)
+
+
+class AdaptiveGraph:
+    """A small graph on several threads, or on one while that is quicker. The results are the same.
+
+    Each layer waits for all its threads, so where other work holds a core they take twice as long as one does.
+    """
+
+    def __init__(self, path: Path, threads: int, provider: str) -> None:
+        self.sessions = [load_graph(path, threads, provider)]
+        if threads > 1 and provider == CPU:
+            self.sessions.append(load_graph(path))
+        self._seconds = [0.0] * len(self.sessions)  # lately
+        self._runs = 0
+
+    def run(self, feed: dict[str, Any]) -> list[Any]:
+        self._runs += 1
+        choice = self._seconds.index((min if self._runs % _TRY_OTHER_EVERY else max)(self._seconds))
+        started = time.perf_counter()
+        outputs = self.sessions[choice].run(None, feed)
+        self._seconds[choice] += 0.3 * (time.perf_counter() - started - self._seconds[choice])
+        return outputs
 
 
 @lru_cache(maxsize=16)

@@ -88,9 +88,10 @@ def is_taken(box: Floats, target: Sighting, neighbours: list[Sighting], now: flo
     """Whether this object is another target's. Of two that had come to share it, the stronger claim keeps it."""
 
     def owns(other: Sighting) -> bool:
-        shared = overlap(box, other.expected(now))
+        if (shared := overlap(box, other.expected(now))) <= APART:
+            return False
         if target.time < other.time:  # the target is lost, so not even a part of the other is for it to take
-            return shared > APART
+            return True
         if overlap(other.motion.box, target.motion.box) > SAME:
             return shared > SAME and (other.claim, *other.motion.box.tolist()) > (
                 target.claim,

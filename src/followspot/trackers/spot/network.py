@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from followspot.crops import Picture, Pixels, crop
 from followspot.trackers.light import brightened
-from followspot.trackers.runtime import load_graph
+from followspot.trackers.runtime import AdaptiveGraph, load_graph
 
 Floats = NDArray[np.floating]
 _SMALL_GRAPH = 2**22  # bytes; the layers of a smaller one are too quick to share among threads
@@ -66,12 +66,12 @@ def _with_fourth_channel(pixels: Pixels) -> Pixels:
 
 class Network:
     def __init__(self, folder: Path, threads: int, provider: str, context: float, brighten: bool) -> None:
-        self._features = load_graph(folder / "features.onnx", threads, provider)
+        self._features = AdaptiveGraph(folder / "features.onnx", threads, provider)
         self._predict, self._remember = (
             load_graph(path, threads if path.is_file() and path.stat().st_size > _SMALL_GRAPH else 1, provider)
             for path in (folder / "predict.onnx", folder / "remember.onnx")
         )
-        _, self._size, _, self._channels = self._features.get_inputs()[0].shape
+        _, self._size, _, self._channels = self._features.sessions[0].get_inputs()[0].shape
         self._context, self._brighten = context, brighten
 
     def look(self, picture: Picture, box: Floats) -> View:
@@ -82,7 +82,7 @@ class Network:
         image = brightened(pixels) if self._brighten else pixels
         image = _with_fourth_channel(image) if self._channels == 4 else image
         sample = pixels[::8, ::8]
-        features = self._features.run(None, {"image": image[None]})
+        features = self._features.run({"image": image[None]})
         return View(np.array([left, top, 0, 0]), side / self._size, pixels, int(sample.sum()) / sample.size, *features)
 
     def predict(self, view: View, memory: Memory) -> Cells:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from footage import picture, true_box
+from footage import picture, texture, true_box
 from trackers.scenes import GROUND, TARGET, follow, scene
 
 import followspot
@@ -86,7 +86,9 @@ def test_the_shipped_graphs_agree_with_pytorch(draw, box, likeness):
     load_weights(folder / "weights.safetensors", network)
     region = Box.around(*box.centre, *[crop_side(box.w, box.h)] * 2)
     crops = np.array([crop(np.asarray(draw(index)), region, 103, 103)[None] for index in (0, 2)])
-    spectrum, auto = load_graph(folder / "template.onnx").run(None, {"image": crops[0]})
+    spectrum, auto = load_graph(folder / "template.onnx").run(
+        None, {"image": crops[0], "window": np.ones((1, 51, 51), "f4")}
+    )
     (ours,) = load_graph(folder / "respond.onnx").run(None, {"image": crops[1], "spectrum": spectrum, "auto": auto})
     expected = network(*normalised(torch.tensor(crops).permute(0, 1, 4, 2, 3))).sigmoid().numpy()
     assert np.corrcoef(ours.ravel(), expected.ravel())[0, 1] > likeness
@@ -117,3 +119,16 @@ def test_the_template_never_changes():
     fresh.init(still, BOX)
     fresh._box = last.box
     assert tracker.update(still) == fresh.update(still)
+
+
+def test_the_window_fades_the_background_out_and_can_be_left_out():
+    """Both first frames show the same target, on different grounds."""
+
+    def change(**options):
+        tracker, spectra = followspot.create("fftnet", **options), []
+        for seed in (4, 5):
+            tracker.init(scene((TARGET, BOX), ground=texture(seed, 480, 320, 20)), BOX)
+            spectra.append(tracker._template["spectrum"])
+        return abs(spectra[0] - spectra[1]).sum() / abs(spectra[0]).sum()
+
+    assert change() < change(without="window") / 2

@@ -42,8 +42,9 @@ class FFTNet(nn.Module):
         first, second = self.shared(torch.cat([target, search])).chunk(2)
         return self.match(self.correlations(self.template(first), second))
 
-    def template(self, features: Tensor) -> Template:
-        spectrum = self._unit_spectrum(features)
+    def template(self, features: Tensor, window: Tensor | None = None) -> Template:
+        """A `window` [batch, 51, 51] fades the background out, which the paper does not."""
+        spectrum = self._unit_spectrum(features, window)
         return Template(spectrum, self.fourier.inverse(conjugate_product(spectrum, spectrum)))
 
     def correlations(self, template: Template, features: Tensor) -> Tensor:
@@ -55,10 +56,11 @@ class FFTNet(nn.Module):
         coarse = self.dense(self.matching(correlations).flatten(1))
         return self.enlarge(coarse.reshape(-1, 1, 41, 41))[:, 0]
 
-    def _unit_spectrum(self, features: Tensor) -> Tensor:
+    def _unit_spectrum(self, features: Tensor, window: Tensor | None = None) -> Tensor:
         """Scaled so that each channel's correlation is a coefficient: about 1 for a copy, in any light."""
         cells = features.permute(0, 2, 3, 1)  # as they lie in memory, which their gradient then follows
         centred = cells - cells.mean((1, 2), keepdim=True)
+        centred = centred if window is None else centred * window[..., None]
         energy = (centred * centred).mean((1, 2), keepdim=True)
         return self.fourier((centred * (51 * (energy + 0.01).sqrt()).reciprocal()).permute(0, 3, 1, 2))
 

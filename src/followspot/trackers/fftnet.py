@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from followspot.boxes import Box, kept_in_frame
 from followspot.crops import Picture, Pixels, as_picture, crop
+from followspot.errors import choose
 from followspot.trackers.base import Result, State, Tracker
 from followspot.trackers.runtime import CPU, WEIGHTS, load_graph
 
@@ -17,6 +18,7 @@ SCALE_RATE = 0.65
 PEAK_SHARE = 0.9
 PEAK_REACH = 2  # the side-lobe leaves out 5x5 cells
 SIGMA = 1.5  # of the Gaussian filter, in cells
+WINDOW_SIGMA = 0.26  # in sides of the box
 EVEN_ODDS_PSR = 13.0  # on OTB, about half of the boxes with this PSR are on their target
 LOST_BELOW = 0.4
 
@@ -30,6 +32,13 @@ def crop_side(w: Any, h: Any) -> Any:
     """The square with the area of a box that has (w + h) / 4 of context on each side."""
     context = (w + h) / 2
     return ((w + context) * (h + context)) ** 0.5
+
+
+def fading_window(w: float, h: float, cells: int) -> NDArray[np.float32]:
+    """A Gaussian of the box's shape, over the cells of its crop: [1, cells, cells]."""
+    places = (np.arange(cells) - cells // 2) / cells * crop_side(w, h)
+    across, down = (np.exp(-0.5 * (places / (WINDOW_SIGMA * side)) ** 2) for side in (w, h))
+    return np.outer(down, across).astype(np.float32)[None]
 
 
 def find_peak(response: NDArray[np.floating]) -> Peak:
@@ -51,7 +60,9 @@ class FFTNet(Tracker):
         threads: int = 1,
         provider: str = CPU,
         weights: str | os.PathLike[str] | None = None,
+        without: str | None = None,
     ) -> None:
+        self._fades = not without or choose("part", without, {"window": False})
         folder = Path(weights or WEIGHTS / "fftnet")
         self._scales = scales
         self._remember, self._respond = (
@@ -70,7 +81,11 @@ class FFTNet(Tracker):
 
     def _start(self, picture: Picture, box: Box) -> None:
         self._box = box
-        spectrum, auto = self._remember.run(None, {"image": self._crop(picture, 1)})
+        feed: dict[str, NDArray[Any]] = {"image": self._crop(picture, 1)}
+        for entry in self._remember.get_inputs()[1:]:  # graphs of version 1 take no window
+            window = fading_window(box.w, box.h, entry.shape[-1])
+            feed[entry.name] = window if self._fades else np.ones_like(window)
+        spectrum, auto = self._remember.run(None, feed)
         self._template = {"spectrum": spectrum, "auto": auto}
 
     def _follow(self, picture: Picture) -> Result:

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -17,6 +18,7 @@ from followspot.networks.mobilenet import PIXEL_CENTRE, PIXEL_SCALE, normalised
 from followspot.networks.pretrained import fastest_float
 from followspot.networks.weights import load_weights, save_weights
 from followspot.trackers import create
+from followspot.trackers.fftnet import fading_window
 from followspot.training.bank import Bank
 from followspot.training.export import as_convolution, save_graph, take_bytes, to_int8, to_onnx
 from followspot.training.pairs import PairSampler
@@ -101,8 +103,8 @@ class FFTNetTask(Task):
 def _export(network: FFTNet, targets: Tensor, searched: Tensor, folder: Path) -> None:
     """Typical pairs set the ranges of the int8 layers. The Fourier products stay in float."""
 
-    def template(image: Tensor) -> Template:
-        return network.template(network.shared(image))
+    def template(image: Tensor, window: Tensor) -> Template:
+        return network.template(network.shared(image), window)
 
     def respond(image: Tensor, spectrum: Tensor, auto: Tensor) -> Tensor:
         return network.match(network.correlations(Template(spectrum, auto), network.shared(image))).sigmoid()
@@ -110,8 +112,9 @@ def _export(network: FFTNet, targets: Tensor, searched: Tensor, folder: Path) ->
     for block in (*network.shared.children(), *network.matching.children()):
         name, norm = list(block.named_children())[-1]
         block.set_submodule(name, as_convolution(norm))
-    firsts = [{"image": image[None]} for image in targets]
-    seconds = [{"image": b[None]} | template(a[None])._asdict() for a, b in zip(targets, searched, strict=True)]
+    windows = cycle([torch.ones(1, 51, 51), torch.from_numpy(fading_window(1, 1, 51))])
+    firsts = [{"image": image[None], "window": window} for image, window in zip(targets, windows, strict=False)]
+    seconds = [{"image": b[None]} | template(**a)._asdict() for a, b in zip(firsts, searched, strict=True)]
     graphs: list[tuple[Callable[..., Any], list[dict[str, Tensor]], tuple[str, ...]]]
     graphs = [(template, firsts, Template._fields), (respond, seconds, ("response",))]
     for function, feeds, outputs in graphs:

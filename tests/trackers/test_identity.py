@@ -90,3 +90,11 @@ def test_a_find_is_traced_back_into_the_gap():
     (_, lost_live), (boxes, lost) = follow(iter(frames), box), follow(frames, box)
     assert lost_live[5:10].all() and not lost_live[-1]
     assert not lost.any() and iou(boxes[5:], path).min() > 0.6
+
+
+def test_a_box_does_not_slip_onto_one_colour_of_its_target():
+    two_colours = np.full((160, 160, 3), 20, np.uint8)
+    two_colours[:, 120:] = 255, 200, 120
+    path = [(60 + 2 * number, 140, 40, 40) for number in range(30)]
+    boxes, _ = follow([scene((two_colours, box), ground=GROUND * 0 + 170) for box in path], path[0])
+    assert abs(boxes - path).max() < 2

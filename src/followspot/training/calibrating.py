@@ -9,12 +9,12 @@ import numpy as np
 from followspot.boxes import iou
 from followspot.datasets import Sequence
 from followspot.datasets.regions import Flags, Floats
-from followspot.evaluation.scores import OFF_TARGET
 from followspot.outputs import replacing
 from followspot.trackers.base import State
 from followspot.trackers.spot import confidence
 from followspot.trackers.spot.tracker import Spot
 
+_ON_TARGET = 0.3  # IoU
 _LONGEST = 300  # frames of one clip
 _STIFFNESS = 0.5  # of the pull towards the earlier weights, which is what counts where few frames go wrong
 
@@ -45,7 +45,7 @@ def _examples(tracker: Spot, sequence: Sequence) -> Iterator[tuple[tuple[float, 
         for picture, truth in later:
             result = tracker.update(picture)
             if result.state is State.TRACKED and np.isfinite(truth[0]):
-                yield tracker.confidence.signs, bool(iou(result.box, truth) >= OFF_TARGET)
+                yield tracker.confidence.signs, bool(iou(result.box, truth) >= _ON_TARGET)
 
 
 def logistic(signs: Floats, is_right: Flags, prior: Floats, directions: Floats) -> Floats:

@@ -50,7 +50,10 @@ class Confidence:
 
     @property
     def signs(self) -> tuple[float, ...]:
-        return self._match, self._steadiness, *self._first, self._rivalry, self._trouble, 1
+        # Below these floors the first frame just doesn't know the thing, and a changed target is as low as a wrong one.
+        score, overlap, likeness = self._first
+        first = max(score, 0.55), max(overlap, 0.5), likeness
+        return self._match, self._steadiness, *first, self._rivalry, self._trouble, 1
 
     @property
     def value(self) -> float:

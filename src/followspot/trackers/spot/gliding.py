@@ -36,14 +36,14 @@ class Glider:
         self._keyframe: Keyframe | None = None
         self._silhouette: Silhouette | None = None
         self._age = 0
-        self._next_try, self._patience = 0.0, 2.0  # for a silhouette, which most footage never has
+        self._next_try, self._patience = 0.0, 1.5  # for a silhouette, which most footage never has
 
     def start(self, picture: Picture, box: Floats, now: float) -> None:
         """From a frame on which the target was seen well."""
         self._age = 0
         if not self._silhouette and now >= self._next_try and self._settings.uses("outline"):
             self._silhouette = Silhouette.of(picture, box)
-            self._patience = 2 if self._silhouette else min(1.3 * self._patience, 100)
+            self._patience = 1 if self._silhouette else min(2 * self._patience, 100)
             self._next_try = now + self._patience
         self._keyframe = Keyframe(picture, box) if self._settings.uses("glide") and not self._silhouette else None
 

@@ -2,6 +2,8 @@
 
 from copy import copy, deepcopy
 
+import numpy as np
+
 from followspot.crops import Picture
 from followspot.trackers.spot.candidates import Candidate, propose
 from followspot.trackers.spot.classifier import Classifier, describe
@@ -33,6 +35,8 @@ class Knowledge:
         """What the network finds around `box`, best first. If the target `is_expected` there, nearness counts."""
         view = self._network.look(picture, box)
         cells = self._network.predict(view, memory or self.memory)
+        if not self._settings.uses("filter-vote"):
+            cells = cells._replace(response=np.ones_like(cells.response))
         return propose(cells, view, self.classifier if self._settings.uses("judge") else None, box, is_expected)
 
     def check(self, candidate: Candidate, box: Floats) -> tuple[float, float, float]:

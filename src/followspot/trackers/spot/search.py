@@ -35,8 +35,9 @@ def best_in_new_shot(picture: Picture, knowledge: Knowledge, box: Floats) -> Can
     finds, frame = [], np.array(picture.shape[1::-1])
     for each in (scaled(box, scale) for scale in _SCALES):
         if (each[2:] < 1.5 * frame).all():
-            places = Places().best(picture, knowledge.memory, placed(frame / 2, each), 2, is_taken=False)
-            seen = filter(None, (examine(picture, place, knowledge) for place in (each, *places)))
+            middle = placed(frame / 2, each)
+            places = Places().best(picture, knowledge.memory, middle, 2, is_taken=False)
+            seen = filter(None, (examine(picture, place, knowledge) for place in (each, middle, *places)))
             finds += [knowledge.look(picture, it.box, is_expected=True)[0] for it in seen if it.match > _FOUND - 0.1]
     # A flash or a jolt can pass for a cut, so what has not moved is favoured.
     return max(finds, key=lambda find: find.match + 0.1 * overlap(find.box, box), default=None)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 # What `without` can switch off, for ablations.
-PARTS = ("judge", "search", "cache", "glide", "outline", "look-alikes", "brighten")
+PARTS = ("judge", "search", "cache", "glide", "outline", "look-alikes", "filter-vote", "brighten")
 
 
 @dataclass(frozen=True)

@@ -119,6 +119,10 @@ class Silhouette:
         direction = colour / (colour @ colour)
         if np.mean(abs((around - ground) @ direction) > 0.2) > 0.1:
             return None
+        # Parts in another colour would be left out, and the box would slip onto the rest.
+        unexplained = differences - np.outer((differences @ direction).clip(0), colour)
+        if np.mean((unexplained * unexplained).sum(1) > 0.3**2 * (colour @ colour)) > 0.05:
+            return None
         shape = _Window(_body(pixels, ground, direction), centre, pixel).shape_within(box)
         return cls(ground, direction, shape, box) if shape and overlap(shape.bounds, box) > 0.6 else None
 

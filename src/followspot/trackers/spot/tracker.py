@@ -279,7 +279,7 @@ class Spot(AwareTracker[Sighting]):
     def _assess(self, target: Candidate, candidates: list[Candidate]) -> None:
         rival = max((each.merit for each in candidates if overlap(each.box, target.box) < APART), default=0)
         self.confidence.add_look(target.match, target.score, rival / (target.merit + 1e-9), self._now)
-        if self._now - self._last_check >= _CHECK_EVERY:
+        if self._now - self._last_check >= _CHECK_EVERY * (2 if self.confidence.value > 0.97 else 1):
             self._last_check = self._now
             score, shared, likeness = self._knowledge.check(target, self._motion.box)
             self.confidence.add_check(score, shared, likeness)

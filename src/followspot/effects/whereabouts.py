@@ -12,10 +12,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from followspot.doubt import SURE
 from followspot.effects.shapes import OUTWARDS
 from followspot.targets import State, Track, gaps, united, within
 from followspot.targets.curves import Values
-from followspot.trackers.base import SURE
 
 _SHORTEST_FIND = 0.7  # seconds of sure frames between two losses, below which they may be of a look-alike
 _SLIPPING = 0.15  # seconds beside a loss in which a box may already be sliding off

@@ -9,11 +9,11 @@ import numpy as np
 from followspot.boxes import iou
 from followspot.datasets import Sequence
 from followspot.datasets.regions import Flags, Floats, Regions
+from followspot.doubt import SURE
 from followspot.evaluation import metrics
 from followspot.evaluation.polygons import pixel_iou
 from followspot.evaluation.predictions import FAILED, STARTED, Prediction
 from followspot.evaluation.splicing import EVENTS, PARTLY_HIDDEN, stretches
-from followspot.trackers.base import SURE
 
 Scores = dict[str, Any]
 

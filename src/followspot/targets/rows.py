@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from followspot.boxes import Box
+from followspot.doubt import SURE
 from followspot.targets.target import Target
-from followspot.trackers.base import SURE, State, is_doubtful
+from followspot.trackers.base import State, is_doubtful
 
 STATES = list(State)
 # How rows are held, in a tenth of a `Row`'s memory and with NaN for None. No other module knows this layout.

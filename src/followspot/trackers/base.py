@@ -8,10 +8,9 @@ from typing import Any
 
 from followspot.boxes import Box, box_in_frame
 from followspot.crops import Picture, as_picture
+from followspot.doubt import SURE
 from followspot.errors import InputError
 from followspot.levels import LevelledPicture, Levels, is_deep
-
-SURE = 0.7  # a result with less confidence is doubtful, as a lost one is
 
 
 class State(StrEnum):

@@ -14,10 +14,10 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from followspot.doubt import SURE
 from followspot.errors import FollowspotError, InputError, describe_and_log
 from followspot.targets import MAX_FRAME
 from followspot.trackers import TRACKERS
-from followspot.trackers.base import SURE
 from followspot.ui import finding, pictures, places
 from followspot.ui.commands import obey
 from followspot.ui.exports import CATALOGUE

@@ -1,5 +1,6 @@
 """The page tracks stretches one by one, yet checks them against each other as a whole run does."""
 
+import pytest
 from engine.test_disputes import astray
 from footage import true_box
 from page_model import as_csv, do, finish, opened
@@ -22,6 +23,7 @@ def test_a_correction_that_leads_astray_leaves_doubt(state, clip, monkeypatch):
     assert as_csv(project.snapshot().rows()) == as_csv(followspot.track(clip, targets=project.setup.targets.values()))
 
 
+@pytest.mark.usefixtures("clip")  # for its home folder, where the page remembers footage
 def test_targets_that_are_added_one_by_one_do_not_share_an_object(tmp_path):
     path, other = [(60 + 8 * min(number, 20), 140, 40, 40) for number in range(40)], (220, 140, 40, 40)
     (folder := tmp_path / "frames").mkdir()

@@ -1,6 +1,7 @@
 """When two passes over one frame differ, at least one is wrong, so neither can be sure."""
 
 from followspot.boxes import iou
+from followspot.doubt import SURE
 from followspot.targets import Row, State
 
 AGREEMENT = 0.3  # IoU from which two boxes are taken for the same object
@@ -14,7 +15,7 @@ def disputed(row: Row, other: Row) -> Row:
     """`row`, once a pass that lies elsewhere has had its say. One that has lost the target claims nothing."""
     if other.state is not State.TRACKED or row.state is not State.TRACKED:
         return row
-    return row._replace(confidence=min(row.confidence / (1 + other.confidence), 0.69))
+    return row._replace(confidence=min(row.confidence / (1 + other.confidence), SURE - 0.01))
 
 
 class Witness:

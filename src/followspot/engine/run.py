@@ -56,13 +56,16 @@ class TrackingRun:
         if not self.video.rewinds:
             yield from self._rows_in_one_pass(progress)
             return
-        with closing(join_legs(self.sweeper.steps(progress), self._names, self._start, self.sweeper.cuts)) as joined:
+        with closing(self._joined(progress)) as joined:
             yield from in_frame_order((row for row, is_final in joined if is_final), self._names, self._start)
 
     def updates(self, progress: Progress | None = None) -> Generator[Row, None, None]:
         """Rows as they are computed, backward ones first. Between two boxes a frame comes twice: keep the later row."""
-        with closing(join_legs(self.sweeper.steps(progress), self._names, self._start, self.sweeper.cuts)) as joined:
+        with closing(self._joined(progress)) as joined:
             yield from (row for row, _ in joined)
+
+    def _joined(self, progress: Progress | None) -> Generator[tuple[Row, bool], None, None]:
+        return join_legs(self.sweeper.steps(progress), self._names, self._start, self.sweeper.cuts)
 
     def _rows_in_one_pass(self, progress: Progress | None) -> Generator[Row, None, None]:
         """Each frame's rows come at once, since the frames before it may have been dropped or lost."""

@@ -8,7 +8,7 @@ from followspot.crops import Picture
 from followspot.trackers.spot.candidates import Candidate, propose
 from followspot.trackers.spot.classifier import Classifier, describe
 from followspot.trackers.spot.geometry import APART, overlap
-from followspot.trackers.spot.network import Floats, Memory, Network
+from followspot.trackers.spot.network import Floats, Memory, Network, View
 from followspot.trackers.spot.settings import Settings
 from followspot.trackers.spot.turns import Turns
 
@@ -27,14 +27,16 @@ class Knowledge:
         # The last lessons may have shown an occluder, so an older memory is kept too, as in RankingT's cache.
         self.older = self._next_older = self.memory
         self.lessons, self._turn, self._last_lesson = 0, 0, 0.0
-        self._learn_surroundings(self.look(picture, box, is_expected=False), box)
+        self._learn_surroundings(self._candidates(view, self.memory, box, is_expected=False), box)
 
     def look(
         self, picture: Picture, box: Floats, *, is_expected: bool, memory: Memory | None = None
     ) -> list[Candidate]:
         """What the network finds around `box`, best first. If the target `is_expected` there, nearness counts."""
-        view = self._network.look(picture, box)
-        cells = self._network.predict(view, memory or self.memory)
+        return self._candidates(self._network.look(picture, box), memory or self.memory, box, is_expected)
+
+    def _candidates(self, view: View, memory: Memory, box: Floats, is_expected: bool) -> list[Candidate]:
+        cells = self._network.predict(view, memory)
         if not self._settings.uses("filter-vote"):
             cells = cells._replace(response=np.ones_like(cells.response))
         return propose(cells, view, self.classifier if self._settings.uses("judge") else None, box, is_expected)

@@ -133,8 +133,7 @@ class Spot(AwareTracker[Sighting]):
             self._sure, self._seen = self._motion, self._seen._replace(motion=self._motion, time=now)
             return
         candidates = self._knowledge.look(picture, glide.box if glide.is_outline else expected, is_expected=True)
-        outlined = max(candidates, key=lambda each: each.score * overlap(each.box, glide.box))
-        if glide.is_outline and is_own and overlap(outlined.box, glide.box) > APART:
+        if glide.is_outline and is_own and (outlined := _candidate_on(glide.box, candidates)):
             self._move(picture, glide.box)
             self.confidence.add_outline(now)
             self._learn(picture, outlined._replace(score=1.0, verdict=1.0), candidates)
@@ -227,7 +226,6 @@ class Spot(AwareTracker[Sighting]):
         found = state.better_find(picture, current)
         if found and self._is_free(found):
             self._give_up(is_after_cut=False)
-            self._knowledge = state.knowledge
             self._knowledge.classifier.add_look_alike(current.description)
             return found
         if state.is_over:
@@ -300,6 +298,11 @@ class Spot(AwareTracker[Sighting]):
             knowledge.classifier.fit()
         if self._settings.uses("look-alikes"):
             self._look_alikes.update(others, now)
+
+
+def _candidate_on(box: Floats, candidates: list[Candidate]) -> Candidate | None:
+    best = max(candidates, key=lambda each: each.score * overlap(each.box, box))
+    return best if overlap(best.box, box) > APART else None
 
 
 def _ramp(value: float, zero: float, one: float) -> float:

@@ -17,24 +17,28 @@ from followspot.trackers.base import Result, State
 from followspot.trackers.runtime import CPU, WEIGHTS
 from followspot.trackers.spot import confidence
 from followspot.trackers.spot.candidates import Candidate
-from followspot.trackers.spot.geometry import APART, SAME, distance, overlap, placed, scaled
+from followspot.trackers.spot.confidence import Confidence
+from followspot.trackers.spot.finding import CLEAR, LOST_BELOW, Finder
+from followspot.trackers.spot.geometry import APART, distance, overlap, placed, scaled
 from followspot.trackers.spot.gliding import Glide, Glider
 from followspot.trackers.spot.knowledge import Knowledge
 from followspot.trackers.spot.look_alikes import LookAlikes, Sighting, is_taken
 from followspot.trackers.spot.motion import Motion
 from followspot.trackers.spot.network import Floats, Network
-from followspot.trackers.spot.search import Search, best_in_new_shot, trace
+from followspot.trackers.spot.search import trace
 from followspot.trackers.spot.settings import PARTS, Settings
-from followspot.trackers.spot.states import BEYOND_DOUBT, Find, Following, Lost, Unconfirmed
+from followspot.trackers.spot.states import Find, Following, Lost, Unconfirmed
 from followspot.trackers.spot.survey import Survey
 
-_GUESS_ABOVE, _LOST_BELOW, _SEARCH_BELOW, _CLEAR = 0.25, 0.45, 0.5, 0.7  # matches
+_GUESS_ABOVE = 0.25  # a match
 _CHECK_EVERY, _HIDDEN_FRAMES = 8, 10  # frames
 _FRAMING_ERROR, _FRAMING_PULL = 0.2, 0.06  # of a log side: the network's typical one, and how much of it is undone
 
 
 class Spot(AwareTracker[Sighting]):
-    _state: Following | Unconfirmed | Lost
+    confidence: Confidence
+    _look_alikes: LookAlikes
+    _glider: Glider
     _last_find: Find | None  # on this frame
 
     def __init__(
@@ -58,7 +62,7 @@ class Spot(AwareTracker[Sighting]):
         return self._seen
 
     def trace_back(self, earlier: Iterable[Picture]) -> Iterator[Box]:
-        return (Box.around(*box.tolist()) for box in trace(earlier, self._knowledge, self._motion.box))
+        return (Box.around(*box.tolist()) for box in trace(earlier, self._finder.knowledge, self._motion.box))
 
     def confirm_find(self) -> float:
         assert self._last_find
@@ -68,15 +72,9 @@ class Spot(AwareTracker[Sighting]):
     def reject_find(self) -> Result:
         find = self._last_find
         assert find
-        self._knowledge, self._state, self._sure, self._seen = (
-            find.knowledge,
-            Lost(find.search),
-            find.search.motion,
-            find.seen,
-        )
-        self._motion, self.confidence.is_unresolved = Motion(self._sure.box), find.was_unresolved
-        self._knowledge.classifier.add_look_alike(find.candidate.description)
-        self._knowledge.classifier.fit()
+        self._finder.take_back(find.candidate, find.knowledge, find.search)
+        self._motion, self._seen = Motion(find.search.origin), find.seen
+        self.confidence.is_unresolved = find.was_unresolved
         self._look_alikes.update([find.candidate], self._now)
         self._glider.stop()
         return self._result()
@@ -91,12 +89,12 @@ class Spot(AwareTracker[Sighting]):
         first = np.array([*(low + high) / 2, *np.maximum(high - low, 1)], float)
         self._given_size = first[2:]
         self._now = self._last_check = 0.0
-        self._state, self._last_find = Following(), None
-        self._motion = self._sure = Motion(first)  # now, and when the target was last seen well
-        self._knowledge = knowledge = Knowledge(self._network, self._settings, picture, first)
+        self._motion, self._last_find = Motion(first), None
+        knowledge = Knowledge(self._network, self._settings, picture, first)
         self._seen = Sighting(self._motion, knowledge.first_looks, 0, 2)
         self._look_alikes, self._survey, self._cuts = LookAlikes(), Survey(self._settings), CutDetector()
-        self._glider, self.confidence = Glider(self._settings), confidence.Confidence(self.confidence_weights)
+        self._finder = Finder(self._settings, knowledge, self._survey, self._motion)
+        self._glider, self.confidence = Glider(self._settings), Confidence(self.confidence_weights)
         self._near: list[Sighting] = []  # the run's other targets
         self._cuts.is_cut(picture)
         self._glider.start(picture, first, 0)
@@ -117,8 +115,8 @@ class Spot(AwareTracker[Sighting]):
             side * math.exp(_FRAMING_PULL * math.tanh(math.log(given / side) / _FRAMING_ERROR))
             for side, given in zip(size, self._given_size.tolist(), strict=True)
         )
-        if isinstance(self._state, Lost):
-            return Result(Box.around(x, y, w, h), min(self.confidence.value, _LOST_BELOW), State.LOST)
+        if isinstance(self._finder.state, Lost):
+            return Result(Box.around(x, y, w, h), min(self.confidence.value, LOST_BELOW), State.LOST)
         return Result(Box.around(x, y, w, h), self.confidence.value, State.TRACKED)
 
     def _go_on(self, picture: Picture) -> None:
@@ -128,33 +126,34 @@ class Spot(AwareTracker[Sighting]):
         surprise, has_twins = self._motion.surprise, self._survey.has_twins
         glide = self._glider.follow(picture, expected, surprise, is_crowded, has_twins, self._elapsed)
         is_own = not is_taken(glide.box, self._seen, self._near, now)
-        if glide.is_enough and (glide.is_outline or (is_own and isinstance(self._state, Following))):
+        if glide.is_enough and (glide.is_outline or (is_own and isinstance(self._finder.state, Following))):
             self._move(picture, glide.box)
-            self._sure, self._seen = self._motion, self._seen._replace(motion=self._motion, time=now)
+            self._finder.sure, self._seen = self._motion, self._seen._replace(motion=self._motion, time=now)
             return
-        candidates = self._knowledge.look(picture, glide.box if glide.is_outline else expected, is_expected=True)
+        candidates = self._finder.knowledge.look(picture, glide.box if glide.is_outline else expected, is_expected=True)
         if glide.is_outline and is_own and (outlined := _candidate_on(glide.box, candidates)):
             self._move(picture, glide.box)
             self.confidence.add_outline(now)
             self._learn(picture, outlined._replace(score=1.0, verdict=1.0), candidates)
-            if isinstance(self._state, Unconfirmed):
-                self._state = Following()
+            if isinstance(self._finder.state, Unconfirmed):
+                self._finder.state = Following()
         else:
             self._glider.stop()
             self._choose(picture, candidates, expected, glide)
 
     def _choose(self, picture: Picture, candidates: list[Candidate], expected: Floats, glide: Glide) -> None:
         now, near = self._now, self._near
-        if not isinstance(self._state, Lost):
+        if not isinstance(self._finder.state, Lost):
             candidates = [self._allowing_for_turns(each, expected) for each in candidates]
         free = [each for each in candidates if not is_taken(each.box, self._seen, near, now)]
         best = self._look_alikes.choose(free, self._seen, near, now) if free else candidates[0]._replace(score=0)
-        if find := self._find(picture, best):
+        if find := self._finder.find(picture, best, self._motion.box, self._elapsed, self._is_free):
             self._take_find(picture, find)
-        elif isinstance(self._state, Lost):
-            may_be_behind_neighbour = best.match < _GUESS_ABOVE and self._state.search.elapsed < _HIDDEN_FRAMES
+        elif isinstance(state := self._finder.state, Lost):
+            may_be_behind_neighbour = best.match < _GUESS_ABOVE and state.search.elapsed < _HIDDEN_FRAMES
             guess = candidates[0] if may_be_behind_neighbour else best
-            self._move(picture, placed(guess.box if guess.match > _GUESS_ABOVE else self._motion.box, self._sure.box))
+            centre = guess.box if guess.match > _GUESS_ABOVE else self._motion.box
+            self._move(picture, placed(centre, self._finder.sure.box))
             self.confidence.add_look(best.match, best.score, 0, now)
         else:
             self._move(picture, self._glider.blended(glide, best, self._motion.box))
@@ -166,9 +165,8 @@ class Spot(AwareTracker[Sighting]):
         is_there = _ramp(distance(candidate.box, expected), 0.9, 0.5) * _ramp(candidate.score, 0.3, 0.55)
         if is_there <= candidate.verdict:
             return candidate
-        return candidate.with_verdict(
-            max(is_there * _ramp(self._knowledge.turns.likeness(candidate.description), 0.6, 0.85), candidate.verdict)
-        )
+        likeness = self._finder.knowledge.turns.likeness(candidate.description)
+        return candidate.with_verdict(max(is_there * _ramp(likeness, 0.6, 0.85), candidate.verdict))
 
     def _move(self, picture: Picture, box: Floats) -> None:
         (x, y, w, h), (height, width) = box.tolist(), picture.shape[:2]
@@ -185,92 +183,35 @@ class Spot(AwareTracker[Sighting]):
     def _touches_neighbour(self, box: Floats) -> bool:
         return any(overlap(each.motion.box, box) for each in self._near)
 
-    # Losing and finding.
-
-    def _find(self, picture: Picture, best: Candidate) -> Candidate | None:
-        """The target, if it had to be found again. This may also give it up as lost."""
-        state = self._state
-        if not isinstance(state, Lost) and best.match >= _SEARCH_BELOW:
-            return self._reconsider(picture, state, best) if isinstance(state, Unconfirmed) else None
-        if isinstance(state, Lost):
-            search = state.search
-            search.elapsed += self._elapsed
-            if search.accepts(best, picture) and self._is_free(best):
-                return best
-        else:
-            search = self._new_search()
-        if self._settings.uses("search"):
-            beats = best.match + 0.25
-            found = search.step(
-                picture, self._knowledge, self._motion.box, lambda it: it.match > beats and self._is_free(it)
-            )
-            if found:
-                return found
-        if best.match < _LOST_BELOW and not isinstance(state, Lost):
-            self._give_up(is_after_cut=False)
-        return None
-
     def _is_free(self, find: Candidate) -> bool:
         is_neighbour = is_taken(find.box, self._seen, self._neighbours_near(find.box), self._now)
         return not is_neighbour and not self._look_alikes.explain(find, self._seen, self._now)
 
-    def _give_up(self, is_after_cut: bool) -> None:
-        if isinstance(state := self._state, Unconfirmed):  # so what the find taught is not to be trusted
-            self._knowledge, self._sure = state.knowledge, self._sure._replace(box=placed(self._sure.box, state.size))
-        self._state = Lost(self._new_search(is_after_cut))
-
-    def _new_search(self, is_after_cut: bool = False) -> Search:
-        return Search(self._settings, self._sure, self._survey.has_twins, is_after_cut)
-
-    def _reconsider(self, picture: Picture, state: Unconfirmed, current: Candidate) -> Candidate | None:
-        found = state.better_find(picture, current)
-        if found and self._is_free(found):
-            self._give_up(is_after_cut=False)
-            self._knowledge.classifier.add_look_alike(current.description)
-            return found
-        if state.is_over:
-            self._state = Following()
-        return None
-
     def _take_find(self, picture: Picture, find: Candidate) -> None:
-        state, size = self._state, self._sure.box[2:]
-        is_after_cut = isinstance(state, Lost) and state.search.is_after_cut
-        box = find.box if is_after_cut else placed(find.box, np.sqrt(find.box[2:] * size))
-        if not is_after_cut:
-            search = state.search if isinstance(state, Lost) else self._new_search()
-            self._last_find = Find(find, self._knowledge.snapshot(), search, self._seen, self.confidence.is_unresolved)
+        finder = self._finder
+        box, search = finder.box_of(find), finder.search
+        if not search.is_after_cut:
+            self._last_find = Find(find, finder.knowledge.snapshot(), search, self._seen, self.confidence.is_unresolved)
         # Among twins, only continuity tells which is which.
-        self.confidence.is_unresolved |= self._survey.has_twins and distance(self._sure.box, box) > 1
+        self.confidence.is_unresolved |= self._survey.has_twins and distance(finder.sure.box, box) > 1
         # A target that only outran the crop keeps its speed.
-        self._motion = Motion(box) if isinstance(state, Lost) else self._motion.moved(box, self._elapsed)
+        self._motion = Motion(box) if isinstance(finder.state, Lost) else self._motion.moved(box, self._elapsed)
         self._last_check = -math.inf
-        if find.match > BEYOND_DOUBT or not (self._settings.uses("search") and self._settings.uses("cache")):
-            self._state = Following()
-        elif not isinstance(state, Unconfirmed):
-            self._state = Unconfirmed(self._knowledge.snapshot(), size, find.match)
+        finder.take(find)
         self._assess(find, [])
         self._learn(picture, find, [])
 
     def _enter_new_shot(self, picture: Picture) -> bool:
-        """Nothing but its looks is carried across a cut. False if the target is as it was, as after a flash."""
-        state, box = self._state, self._motion.box
-        knowledge = state.knowledge if isinstance(state, Unconfirmed) else self._knowledge
-        best = best_in_new_shot(picture, knowledge, self._sure.box) if self._settings.uses("search") else None
-        if not isinstance(state, Lost):
-            if best and best.match > _CLEAR and overlap(best.box, box) > SAME:
-                return False
-            here = knowledge.look(picture, self._motion.expected(self._elapsed), is_expected=True)[0]
-            if here.match > _CLEAR and not (best and best.match > here.match):
-                return False
-        self._glider.stop()
-        self._give_up(is_after_cut=True)
-        self._look_alikes, self._motion = LookAlikes(), Motion(box)
-        assert isinstance(self._state, Lost)
-        if best and self._state.search.accepts(best, picture):
-            self._take_find(picture, best)
-        else:
-            self.confidence.add_look(0, 0, 0, self._now)
-        return True
+        """Nothing but its looks is carried across a cut. False if there was none after all."""
+        is_new, find = self._finder.cross_cut(picture, self._motion.box, self._motion.expected(self._elapsed))
+        if is_new:
+            self._glider.stop()
+            self._look_alikes, self._motion = LookAlikes(), Motion(self._motion.box)
+            if find:
+                self._take_find(picture, find)
+            else:
+                self.confidence.add_look(0, 0, 0, self._now)
+        return is_new
 
     # After a look that showed the target.
 
@@ -279,21 +220,21 @@ class Spot(AwareTracker[Sighting]):
         self.confidence.add_look(target.match, target.score, rival / (target.merit + 1e-9), self._now)
         if self._now - self._last_check >= _CHECK_EVERY * (2 if self.confidence.value > 0.97 else 1):
             self._last_check = self._now
-            score, shared, likeness = self._knowledge.check(target, self._motion.box)
+            score, shared, likeness = self._finder.knowledge.check(target, self._motion.box)
             self.confidence.add_check(score, shared, likeness)
             self.confidence.is_unresolved &= likeness < self._survey.likest + 0.1
 
     def _learn(self, picture: Picture, target: Candidate, candidates: list[Candidate]) -> None:
-        now, box, knowledge = self._now, self._motion.box, self._knowledge
+        now, box, knowledge = self._now, self._motion.box, self._finder.knowledge
         standing = self.confidence.value + float(target.description @ knowledge.first_looks) / 2
         self._seen = self._seen.claiming(target, self._motion, now, standing, self._touches_neighbour(box))
         others = self._survey.look_alikes(candidates, knowledge, target.description, box)
-        if target.match > _CLEAR:
-            self._sure = self._motion
+        if target.match > CLEAR:
+            self._finder.sure = self._motion
             self._glider.start(picture, box, now)
         if knowledge.wants(target, now):
             knowledge.learn(target, box, candidates, now)
-            if target.match > _CLEAR and isinstance(self._state, Following):
+            if target.match > CLEAR and isinstance(self._finder.state, Following):
                 others += self._survey.look_around(picture, knowledge, box, now)
             knowledge.classifier.fit()
         if self._settings.uses("look-alikes"):

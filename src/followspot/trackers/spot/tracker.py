@@ -39,6 +39,7 @@ class Spot(AwareTracker[Sighting]):
     confidence: Confidence
     _look_alikes: LookAlikes
     _glider: Glider
+    _finder: Finder
     _last_find: Find | None  # on this frame
 
     def __init__(

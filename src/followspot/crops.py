@@ -59,7 +59,8 @@ def thumbnail(picture: Picture, side: int) -> Pixels:
 def _as_rgb(pixels: NDArray[Any]) -> Pixels:
     if is_deep(pixels):
         pixels = Levels().fitting(pixels).to_bytes(pixels)
-    pixels = np.atleast_3d(pixels)
+    if pixels.ndim == 2:
+        pixels = pixels[..., None]
     if pixels.shape[2] == 3 and pixels.strides[1:] == (3, 1):
         return pixels
     # NumPy packs scattered pixels three times faster a channel at a time.
@@ -112,7 +113,7 @@ class _Taps(NamedTuple):
             return None
         # When shrinking, the two taps stand half an output pixel apart, which damps aliasing.
         step = max(round(scale / 2), 1)
-        begin, end = ((start + (output + 0.5) * scale - 0.5) / step for output in (first, stop - 1))
+        begin, end = (start + (first + 0.5) * scale - 0.5) / step, (start + (stop - 0.5) * scale - 0.5) / step
         last = (limit - 1) // step
         low, high = min(max(int(begin), 0), last), min(max(int(end) + 1, 0), last)
         stride, offset = 256 * scale / step, 256 * (begin - low) + 0.5

@@ -24,7 +24,7 @@ class CutDetector:
 
     def is_cut(self, picture: Picture) -> bool:
         """Whether this frame starts a new shot. Give it every frame, in either direction."""
-        grey = thumbnail(picture, _SIDE) @ _GREY
+        grey = thumbnail(picture, _SIDE).astype(np.float32) @ _GREY
         grey -= grey.sum() / grey.size
         last, self._last = self._last, grey
         if last.shape != grey.shape:

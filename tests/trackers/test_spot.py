@@ -41,8 +41,8 @@ def test_a_keyframe_matches_as_the_search_does():
     box, picture = np.array([120.0, 140, 40, 40]), scene((TARGET, BOX))
     keyframe = Keyframe(picture, box)
     patch, window = keyframe._cut(picture, box, 20), keyframe._cut(picture, box + np.array([7, -4, 0, 0]), 30)
-    patch, window = (planes(each, keyframe._channel) for each in (patch, window))
-    assert keyframe._matches(window[0]) == pytest.approx(similarity_map(patch, window), abs=1e-4)
+    expected = similarity_map(*(planes(each, keyframe._channel[None]) for each in (patch, window)))
+    assert keyframe._matches(keyframe._mixed(window)) == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_box_grows_with_the_target():

@@ -1,7 +1,7 @@
 """Matching plain pixels by correlation: far cheaper than the network, and exact while nothing changes."""
 
 import math
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from followspot.trackers.spot.network import Floats
 MARGIN = 1.15  # a template shows a little more than the box, so that a plain target has edges
 GREY = np.full((1, 3), 1 / 3, np.float32)
 COLOUR = np.array([GREY[0], (0.7, -0.7, 0), (0.35, 0.35, -0.7)], np.float32)
-_IDENTITY = np.eye(3)
 _NOISE = 1.0  # in squared grey levels: flat patches match nothing
 
 
@@ -61,33 +60,35 @@ class Keyframe:
 
     SIDE, REACH = 20, 5  # of the template, and how far it may shift, in its own pixels
     WINDOW = SIDE + 2 * REACH
-    _BANDS = _running_sums(WINDOW, SIDE)
+    _BANDS = _running_sums(WINDOW, SIDE).astype(float)
     _ROWS = np.add.outer(np.arange(2 * REACH + 1), np.arange(SIDE))
     _COLUMNS = np.subtract.outer(np.arange(WINDOW), np.arange(2 * REACH + 1)).clip(0, SIDE - 1)
     _SHIFTS = np.arange(-REACH, REACH + 1)
     _RELUCTANCE = 0.001 * (_SHIFTS**2 + _SHIFTS[:, None] ** 2)  # along an edge, all shifts match alike
-    _FROM_CENTRE = np.linspace(-1, 1, SIDE, dtype=np.float32) * (SIDE - 1) / SIDE
+    _FROM_CENTRE = np.linspace(-1, 1, SIDE) * (SIDE - 1) / SIDE
     _IS_MIDDLE = (np.hypot(_FROM_CENTRE, _FROM_CENTRE[:, None]) < 0.75).ravel()
-    _MIDDLE = (_IS_MIDDLE / _IS_MIDDLE.sum() - ~_IS_MIDDLE / (~_IS_MIDDLE).sum()).astype(np.float32)  # less the rim
-    _SLOPE = np.asarray(np.gradient(np.eye(SIDE, dtype=np.float32), axis=0))
+    _MIDDLE = _IS_MIDDLE / _IS_MIDDLE.sum() - ~_IS_MIDDLE / (~_IS_MIDDLE).sum()  # less the rim
+    _SLOPE = np.asarray(np.gradient(np.eye(SIDE), axis=0))
+    _ONES = np.ones((SIDE, SIDE))
 
     def __init__(self, picture: Picture, box: Floats) -> None:
         self._outside = _level_at_edge(picture, box)
         pixels = self._cut(picture, box, self.SIDE)
         self._channel = self._telling_channel(pixels)
-        patch = planes(pixels, self._channel)
-        self._grey = grey = patch[0]
-        self._energy = _energy(patch)
+        grey = self._mixed(pixels)
+        self._grey = grey = grey - grey.sum() / grey.size
+        # How the patch changes as the target moves left, moves up or shrinks, by one pixel at its edge.
         across, down = grey @ self._SLOPE.T, self._SLOPE @ grey
         outwards = across * self._FROM_CENTRE + down * self._FROM_CENTRE[:, None]
-        # How the patch changes as the target moves right, moves down or grows, by one pixel at its edge.
-        self._changes = -np.array([across, down, outwards]).reshape(3, -1)
-        overlap = self._changes @ self._changes.T
-        self._inverse = np.linalg.inv(overlap + _IDENTITY * (0.02 * overlap.trace() + 1))
+        # All that `_refine` needs of a patch is its products with these. The rest is quicker in plain floats.
+        self._basis = np.array([across, down, outwards, grey, self._ONES]).reshape(5, -1)
+        *self._overlaps, (*_, squares, _), _ = (self._basis @ self._basis.T).tolist()
+        self._energy = squares + _NOISE * grey.size
+        self._inverse = _damped_inverse(self._overlaps)
 
     def find(self, picture: Picture, near: Floats) -> tuple[Floats, float]:
         """The target's box to a fraction of a pixel, and its similarity to the keyframe."""
-        (window,) = planes(self._cut(picture, near, self.WINDOW), self._channel)
+        window = self._mixed(self._cut(picture, near, self.WINDOW))
         (dx, dy, growth), similarity = self._refine(window, self.REACH, self.REACH)
         if similarity < 0.9 or max(abs(dx), abs(dy)) > 0.5:  # it is not quite where it was expected
             matches = self._matches(window) - self._RELUCTANCE
@@ -99,21 +100,28 @@ class Keyframe:
 
     def _matches(self, window: Floats) -> Floats:
         """The `similarity_map`, by products of matrices: at this size they take a quarter of the FFT's time."""
-        slid = (self._grey.take(self._COLUMNS, 1) * self._BANDS.T).reshape(-1, len(self._ROWS))
-        products = window.take(self._ROWS, 0).reshape(len(self._ROWS), -1) @ slid
+        products = window.take(self._ROWS, 0).reshape(len(self._ROWS), -1) @ self._slid
         sums, squares = self._BANDS @ np.array([window, window * window]) @ self._BANDS.T
-        return _similarity(products, squares - sums**2 / self.SIDE**2, self._energy)
+        return _similarity(products, squares - sums * sums / self.SIDE**2, self._energy)
+
+    @cached_property
+    def _slid(self) -> Floats:
+        return (self._grey.take(self._COLUMNS, 1) * self._BANDS.T).reshape(-1, len(self._ROWS))
 
     def _refine(self, window: Floats, row: int, column: int) -> tuple[tuple[float, float, float], float]:
         """One Gauss-Newton step from a whole pixel: the shift and growth, and the similarity that they reach."""
-        patch = window[row : row + self.SIDE, column : column + self.SIDE].flatten()
-        patch -= patch.sum() / len(patch)
-        difference = patch - self._grey.ravel()
-        pull = self._changes @ difference
-        step = [min(max(value, -1), 1) for value in (self._inverse @ pull).tolist()]
-        unexplained = float(difference @ difference) + _NOISE * len(patch) - float(pull @ step)
-        similarity = 1 - unexplained / (float(patch @ patch) + self._energy)
-        return (column + step[0] - self.REACH, row + step[1] - self.REACH, step[2]), similarity
+        patch = window[row : row + self.SIDE, column : column + self.SIDE].ravel()
+        *products, shared, total = (self._basis @ patch).tolist()
+        mean = total / len(patch)
+        a, b, c = [
+            own + mean * ones - product for (*_, own, ones), product in zip(self._overlaps, products, strict=True)
+        ]
+        dx, dy, growth = [min(max(p * a + q * b + r * c, -1), 1) for p, q, r in self._inverse]
+        similarity = (2 * shared + a * dx + b * dy + c * growth) / (float(patch @ patch) - mean * total + self._energy)
+        return (column + dx - self.REACH, row + dy - self.REACH, growth), similarity
+
+    def _mixed(self, pixels: Pixels) -> Floats:
+        return (pixels.reshape(-1, 3).astype(float) @ self._channel).reshape(pixels.shape[:2])
 
     def _cut(self, picture: Picture, box: Floats, side: int) -> Pixels:
         x, y, w, h = box.tolist()
@@ -122,10 +130,21 @@ class Keyframe:
 
     def _telling_channel(self, pixels: Pixels) -> Floats:
         """Grey, plus the colour by which the target stands out. In grey alone an orange ball can vanish."""
-        contrast = self._MIDDLE @ pixels.reshape(-1, 3)
-        brightness = contrast.sum() / 3
-        tint = contrast - brightness
-        return GREY + tint * np.float32(math.copysign(1, brightness) / (math.sqrt(tint @ tint) + 30))
+        contrast = (self._MIDDLE @ pixels.reshape(-1, 3).astype(float)).tolist()
+        brightness = sum(contrast) / 3
+        tint = [each - brightness for each in contrast]
+        gain = math.copysign(1, brightness) / (math.hypot(*tint) + 30)
+        return np.array([1 / 3 + gain * each for each in tint])
+
+
+def _damped_inverse(rows: list[list[float]]) -> list[tuple[float, float, float]]:
+    """Of the symmetric 3 by 3 matrix in the corner. `np.linalg.inv` takes many times as long."""
+    (a, b, c, *_), (_, d, e, *_), (_, _, f, *_) = rows
+    damping = 0.02 * (a + d + f) + 1
+    a, d, f = a + damping, d + damping, f + damping
+    p, q, r, s, t, u = d * f - e * e, c * e - b * f, b * e - c * d, a * f - c * c, b * c - a * e, a * d - b * b
+    scale = 1 / (a * p + b * q + c * r)
+    return [(x * scale, y * scale, z * scale) for x, y, z in ((p, q, r), (q, s, t), (r, t, u))]
 
 
 def _level_at_edge(picture: Picture, box: Floats) -> int:

@@ -99,7 +99,9 @@ class Network:
         recent, cross, auto = self._lesson(view, box, is_first=False)
         cross, auto = memory.cross + rate * (cross - memory.cross), memory.auto + rate * (auto - memory.auto)
         tokens = np.concatenate([memory.tokens[..., : recent.shape[-1]], recent], -1)
-        return Memory(tokens, np.stack([memory.filters[:, :, 0], cross / auto], 2), cross, auto, view, box)
+        filters = memory.filters.copy()
+        filters[:, :, 1] = cross / auto
+        return Memory(tokens, filters, cross, auto, view, box)
 
     def _lesson(self, view: View, box: Floats, is_first: bool) -> list[Floats]:
         feed = {"coarse": view.coarse, "signal": view.signal, "box": view.local(box[None])}

@@ -11,7 +11,8 @@ from followspot.errors import InputError
 LARGEST_FILE = 2**30  # bytes: about 15 million rows
 _LONGEST_LINE = 2**17
 # A table's few letters can't tell one code page from another, so only the most common one is offered.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+# Without "ascii", a file of plain numbers would go through all of chardet's statistics.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
 def check_file_size(size: int) -> None:

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -22,6 +23,8 @@ from followspot.cli.train import train
 from followspot.cli.ui import ui
 from followspot.errors import FollowspotError, describe_error
 
+_VERBS = demo, ui, track, export, render, measure, batch, bench, score, label, train
+
 
 class _Commands(TyperGroup):
     def invoke(self, context: Any) -> Any:
@@ -33,20 +36,6 @@ class _Commands(TyperGroup):
             raise
 
 
-app = typer.Typer(
-    cls=_Commands,
-    help="Follow an object through a video: one box in, a box for every frame out.",
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-for _command in demo, ui, track, export, render, measure, batch, bench, score, label, train:
-    app.command()(_command)
-
-
-@app.callback(invoke_without_command=True)
 def _options(
     context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
 ) -> None:
@@ -57,6 +46,25 @@ def _options(
         raise typer.Exit
     if context.invoked_subcommand is None:
         print(context.get_help())
+
+
+def _app_with(verbs: Iterable[Callable[..., None]]) -> typer.Typer:
+    app = typer.Typer(
+        cls=_Commands,
+        callback=_options,
+        invoke_without_command=True,
+        help="Follow an object through a video: one box in, a box for every frame out.",
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for verb in verbs:
+        app.command()(verb)
+    return app
+
+
+app = _app_with(_VERBS)
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
@@ -73,8 +81,9 @@ def _drop_unwritable_output() -> None:
 
 
 def main() -> None:
+    named = [verb for verb in _VERBS if sys.argv[1:2] == [verb.__name__]]  # Typer would read every verb's options
     try:
-        sys.exit(app(prog_name="followspot", standalone_mode=False))
+        sys.exit(_app_with(named or _VERBS)(prog_name="followspot", standalone_mode=False))
     except typer.TyperException as error:
         message = error.format_message().rstrip(".")
         has_loose_numbers = re.search(r"extra argument.*\d,? -?\d", message)

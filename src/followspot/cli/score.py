@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from followspot.cli.shared import Overwrite, argument, option, say
+from followspot.cli.shared import Overwrite, argument, option, quick_start, say
 from followspot.errors import InputError
 
 Dataset = Annotated[Path, argument("DATASET", "A benchmark's folder, or any folder of sequences.")]
@@ -40,8 +40,9 @@ def score(
     overwrite: Overwrite = False,
 ) -> None:
     """Score saved results against a dataset."""
-    from followspot.evaluation.results import score_saved
-    from followspot.evaluation.summary import Selection
+    with quick_start():
+        from followspot.evaluation.results import score_saved
+        from followspot.evaluation.summary import Selection
 
     if output is not None and output.suffix != ".html":
         raise InputError(f"a report's name ends in .html, unlike {output}")

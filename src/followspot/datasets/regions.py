@@ -47,7 +47,7 @@ def read_numbers(path: Path) -> Floats:
 def read_rows(path: Path, widths: tuple[int, ...], expected: str) -> tuple[Floats, NDArray[np.intp]]:
     """A row for each line that is not blank, padded with NaN, and how many numbers each has."""
     text = read_text(path)
-    if "." not in text and "," in text and _DECIMAL_COMMAS.search(text):
+    if "." not in text and "," in text and any(mark in text for mark in ';\t "') and _DECIMAL_COMMAS.search(text):
         text = _with_decimal_points(path, text, widths)
     spaced = text.translate(_TO_SPACES)
     if not spaced.strip():

@@ -111,7 +111,7 @@ def stretches(flags: Flags) -> list[list[int]]:
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist()
 
 
-def _choose_donor(sequence: Sequence, dataset: list[Sequence], random: np.random.Generator) -> Sequence | None:
+def _choose_donor(sequence: Sequence, dataset: list[Sequence], random: "np.random.Generator") -> Sequence | None:
     """Names that differ only in their numbers, such as BlurCar1 and BlurCar2, often show the same object."""
 
     def family(each: Sequence) -> str:

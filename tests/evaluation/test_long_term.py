@@ -7,7 +7,8 @@ from followspot.datasets import load_sequences
 from followspot.errors import InputError
 from followspot.evaluation.predictions import Prediction
 from followspot.evaluation.scores import Trial, long_term, one_pass
-from followspot.evaluation.splicing import EVENTS, PARTLY_HIDDEN, splice, stretches
+from followspot.evaluation.splicing import EVENTS, PARTLY_HIDDEN, splice
+from followspot.runs import runs_of
 
 
 @pytest.fixture(scope="module")
@@ -25,12 +26,13 @@ def dataset(tmp_path_factory):
 @pytest.mark.parametrize("number", range(6))
 def test_an_absent_target_is_out_of_sight_and_a_visible_one_is_in_its_box(dataset, number):
     sequence = splice(dataset[number], dataset)
-    assert all(len(stretches(sequence.tags[kind])) == 1 for kind in EVENTS)
+    assert all(len(runs_of(sequence.tags[kind])) == 1 for kind in EVENTS)
     for index, (frame, box) in enumerate(zip(sequence.frames(), sequence.boxes, strict=True)):
         assert frame.shape == (96, 128, 3)
         if not sequence.tags[PARTLY_HIDDEN][index]:
             assert find_red(frame) == (tuple(box) if sequence.visible[index] else None), index
-    start, stop = stretches(sequence.tags["exit"])[0]
+    (away,) = runs_of(sequence.tags["exit"])
+    start, stop = away.start, away.stop
     assert sequence.visible[stop:].sum() >= 30
     before, after = (
         sequence.boxes[:start][sequence.visible[:start]][-1],
@@ -56,8 +58,8 @@ def test_three_frames_to_notice_and_thirty_to_find(dataset, notices, returns, is
     sequence = splice(dataset[0], dataset)
     lost = np.zeros(len(sequence), bool)
     for kind in EVENTS:
-        ((start, stop),) = stretches(sequence.tags[kind])
-        lost[start + notices : stop + sequence.visible[stop:].argmax() + returns] = True
+        (event,) = runs_of(sequence.tags[kind])
+        lost[event.start + notices : event.stop + sequence.visible[event.stop :].argmax() + returns] = True
     scores = long_term([Trial(sequence, [Prediction(sequence.boxes, confidence=1.0 - lost, lost=lost)])])
     assert (scores["flagged"] == 1, scores["found"]) == (is_in_time, is_in_time)
     assert scores["false_lost"] == pytest.approx(4 * returns / (sequence.visible.sum() - 1))

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from followspot.doubt import SURE
 from followspot.effects.shapes import OUTWARDS
+from followspot.runs import runs_of
 from followspot.targets import State, Track, gaps, united, within
 from followspot.targets.curves import Values
 
@@ -55,11 +56,11 @@ class Whereabouts:
         doubtful, unknown, tables = [], [], [np.empty((0, 6))]
         for part in (part for shot in shots for part in within(present, shot) if part):
             stretch = _Stretch(track, part, size, fps)
-            doubtful += _runs(~stretch.is_believed, part.start)
+            doubtful += runs_of(~stretch.is_believed, part.start)
             layers = [stretch.guesses()]
             if not only_guesses:
                 layers += list(reaches := stretch.reaches())
-                unknown += _runs(stretch.fills_picture(reaches), part.start)
+                unknown += runs_of(stretch.fills_picture(reaches), part.start)
             tables += [np.column_stack([part, layer])[np.isfinite(layer).all(1)] for layer in layers]
         table = np.concatenate(tables)
         table = table[np.argsort(table[:, 0], kind="stable")]
@@ -137,7 +138,7 @@ class _Stretch:
     def reaches(self) -> Values:
         """Up to two areas for each frame that is not an anchor."""
         areas = np.full((2, len(self._corners), 5), np.nan)
-        for gap in _runs(~self._is_anchor):
+        for gap in runs_of(~self._is_anchor):
             here = areas[:, gap.start : gap.stop]
             ends = [(end, way) for end, way in ((gap.start - 1, 1), (gap.stop, -1)) if 0 <= end < len(self._corners)]
             exits = [self._exit(end, way, gap) for end, way in ends]
@@ -202,11 +203,6 @@ class _Stretch:
         soon, later = (self._corners[last] + motion * seconds for seconds in (_SLIPPING, _LEAVING))
         leaves = ((soon[:2] < 0) & (later[2:] < 0)) | ((soon[2:] > self._size) & (later[:2] > self._size))
         return last if leaves.any() else None
-
-
-def _runs(flags: NDArray[np.bool_], first: int = 0) -> list[range]:
-    edges = first + np.flatnonzero(np.diff(flags, prepend=False, append=False))
-    return [range(*ends) for ends in edges.reshape(-1, 2).tolist()]
 
 
 def _greatest(values: Values, radius: int) -> Values:

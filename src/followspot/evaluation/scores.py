@@ -13,7 +13,8 @@ from followspot.doubt import SURE
 from followspot.evaluation import metrics
 from followspot.evaluation.polygons import pixel_iou
 from followspot.evaluation.predictions import FAILED, STARTED, Prediction
-from followspot.evaluation.splicing import EVENTS, PARTLY_HIDDEN, stretches
+from followspot.evaluation.splicing import EVENTS, PARTLY_HIDDEN
+from followspot.runs import runs_of
 
 Scores = dict[str, Any]
 
@@ -144,8 +145,9 @@ def long_term(trials: list[Trial]) -> Scores:
         assert run.lost is not None
         found = ~run.lost & (iou(run.boxes, sequence.boxes) > ON_TARGET)
         for row, kind in zip(tally, EVENTS, strict=True):
-            for start, stop in stretches(sequence.tags[kind]):
-                back, flags = stop + sequence.visible[stop:].argmax(), run.lost[start + GRACE : stop]
+            for event in runs_of(sequence.tags[kind]):
+                back = event.stop + sequence.visible[event.stop :].argmax()
+                flags = run.lost[event.start + GRACE : event.stop]
                 row += flags.sum(), len(flags), found[back : back + FIND_WITHIN].any(), 1
 
     def shares(part: Floats) -> Scores:

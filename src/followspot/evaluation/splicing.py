@@ -15,6 +15,7 @@ from followspot.crops import Picture, Pixels
 from followspot.datasets import Sequence
 from followspot.datasets.regions import Flags, Floats
 from followspot.errors import InputError
+from followspot.runs import runs_of
 
 EVENTS = ("cut", "blackout", "occluder", "exit")  # tags on the frames where the target is wholly out of sight
 PARTLY_HIDDEN = "partly_hidden"  # the tag of frames that count neither as absent nor as visible
@@ -100,15 +101,10 @@ def _usable_span(sequence: Sequence, size: tuple[int, int]) -> range:
     centres = sequence.boxes[:, :2] + sequence.boxes[:, 2:] / 2
     in_frame = np.asarray(((centres > 0) & (centres < size)).all(1))
     for usable in (in_frame & ~sequence.tags.get("occlusion", np.False_), in_frame):
-        spans = [range(start, stop) for start, stop in stretches(usable) if stop - start >= SHORTEST_SOURCE]
+        spans = [span for span in runs_of(usable) if len(span) >= SHORTEST_SOURCE]
         if spans:
             return max(spans, key=len)
     raise InputError(f"the long-term test needs {SHORTEST_SOURCE} labelled frames in a row")
-
-
-def stretches(flags: Flags) -> list[list[int]]:
-    """The start and stop of each run of true values."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist()
 
 
 def _choose_donor(sequence: Sequence, dataset: list[Sequence], random: "np.random.Generator") -> Sequence | None:

@@ -29,7 +29,7 @@ def similarity_map(patch: Floats, window: Floats) -> Floats:
     side = window.shape[1]
     down, across = (_running_sums(side, length) for length in patch.shape[1:])
     spectrum = (_spectrum(window, side) * _spectrum(patch, side).conj()).sum(0)
-    products = np.fft.irfft(np.fft.ifft(spectrum, axis=0)[: len(down)])[:, : len(across)]
+    products = np.fft.irfft(np.fft.ifft(spectrum, axis=0)[: len(down)])[:, : len(across)] * side**2
     # A row at a time, since BLAS would start threads for the whole product.
     sums, squares = (down[:, None] @ np.array([[window[0]], [(window * window).sum(0)]]) @ across.T)[:, :, 0]
     return _similarity(products, squares - sums**2 / patch[0].size, _energy(patch))
@@ -44,8 +44,8 @@ def _energy(patch: Floats) -> float:
 
 
 def _spectrum(patch: Floats, side: int) -> np.ndarray:
-    """`rfft2` does the same, but its checks take longer than a small transform."""
-    return np.fft.fft(np.fft.rfft(patch, side), side, axis=1)
+    """Divided by `side`. Without a `norm` NumPy works in double precision, and `rfft2` takes long to check its input."""
+    return np.fft.fft(np.fft.rfft(patch, side, norm="ortho"), side, axis=1, norm="ortho")
 
 
 @lru_cache(maxsize=128)

@@ -29,7 +29,7 @@ def load_graph(path: Path, threads: int = 1, provider: str = CPU) -> onnxruntime
 
 
 class AdaptiveGraph:
-    """A small graph on several threads, or on one while that is quicker. The results are the same.
+    """A graph on several threads, or on one while that is quicker. The results are the same.
 
     Each layer waits for all its threads, so where other work holds a core they take twice as long as one does.
     """

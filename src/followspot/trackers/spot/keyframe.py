@@ -44,7 +44,7 @@ def _energy(patch: Floats) -> float:
 
 
 def _spectrum(patch: Floats, side: int) -> np.ndarray:
-    """Divided by `side`. Without a `norm` NumPy works in double precision, and `rfft2` takes long to check its input."""
+    """Divided by `side`. Without a `norm` NumPy works in double precision, and `rfft2` has slow checks."""
     return np.fft.fft(np.fft.rfft(patch, side, norm="ortho"), side, axis=1, norm="ortho")
 
 

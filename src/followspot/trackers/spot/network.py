@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from followspot.crops import Picture, Pixels, crop
 from followspot.trackers.light import brightened
-from followspot.trackers.runtime import AdaptiveGraph, load_graph
+from followspot.trackers.runtime import AdaptiveGraph
 
 Floats = NDArray[np.floating]
 _SMALL_GRAPH = 2**22  # bytes; the layers of a smaller one are too quick to share among threads
@@ -68,7 +68,7 @@ class Network:
     def __init__(self, folder: Path, threads: int, provider: str, context: float, brighten: bool) -> None:
         self._features = AdaptiveGraph(folder / "features.onnx", threads, provider)
         self._predict, self._remember = (
-            load_graph(path, threads if path.is_file() and path.stat().st_size > _SMALL_GRAPH else 1, provider)
+            AdaptiveGraph(path, threads if path.is_file() and path.stat().st_size > _SMALL_GRAPH else 1, provider)
             for path in (folder / "predict.onnx", folder / "remember.onnx")
         )
         _, self._size, _, self._channels = self._features.sessions[0].get_inputs()[0].shape
@@ -87,7 +87,7 @@ class Network:
 
     def predict(self, view: View, memory: Memory) -> Cells:
         feed = {"fine": view.fine, "coarse": view.coarse, "signal": view.signal}
-        scores, boxes, responses = self._predict.run(None, feed | {"filters": memory.filters, "tokens": memory.tokens})
+        scores, boxes, responses = self._predict.run(feed | {"filters": memory.filters, "tokens": memory.tokens})
         return Cells(scores, boxes, responses[1])
 
     def first_memory(self, view: View, box: Floats) -> Memory:
@@ -105,4 +105,4 @@ class Network:
 
     def _lesson(self, view: View, box: Floats, is_first: bool) -> list[Floats]:
         feed = {"coarse": view.coarse, "signal": view.signal, "box": view.local(box[None])}
-        return self._remember.run(None, feed | {"is_first": np.array([is_first], np.float32)})
+        return self._remember.run(feed | {"is_first": np.array([is_first], np.float32)})

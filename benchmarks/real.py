@@ -24,6 +24,15 @@ while (frame := capture.read()[1]) is not None:
         while time.thread_time() < until:
             pass
 """
+# No command that sees every frame can be quicker than this.
+ONLY_DECODING = """
+import sys, av
+container = av.open(sys.argv[1])
+decoder = container.streams.video[0].codec_context
+decoder.thread_type, decoder.options = "AUTO", {"skip_loop_filter": "all"}
+for frame in container.decode(video=0):
+    pass
+"""
 # Twenty boxes in a grid over the middle of the picture, on frames that are decoded already.
 MANY_TARGETS = """
 import sys, time, followspot
@@ -64,9 +73,11 @@ def real_hd(folder: Path, footage: Path, nano: list[Path]) -> None:
     peer = "TrackerNano" if nano else "4.4 ms a frame"
     for name in ENLARGED:
         clip = RealClip(folder, footage / name)
-        theirs, ours = in_turns(python(OPENCV_SCRIPT, clip.path, clip.box, *nano), clip.track())
+        script = python(OPENCV_SCRIPT, clip.path, clip.box, *nano)
+        theirs, ours, decoding = in_turns(script, clip.track(), python(ONLY_DECODING, clip.path))
         show(f"Track {name} at 1080p", clip.frames / ours.seconds, "fps", detail=f"{ours.megabytes:.0f} MB")
         compare(f"  an OpenCV script with {peer}, against that", theirs, ours, "at least 2")
+        compare("  and against only decoding", theirs, decoding)
 
 
 def trackers(footage: Path) -> None:

@@ -15,13 +15,13 @@ from followspot.networks.pretrained import best_device
 from followspot.networks.sam import Sam
 
 GRID = 128  # the side of the map of motion
-POINTS = 8  # tried where things move, for what the detector has no name for
+POINTS = 16  # tried where things move, for what the detector has no name for
 
 
 class Teacher:
     def __init__(self, segmenter: str, detector: str) -> None:
         device = best_device()
-        side, recent, self._most_things = (512, 3, 6) if device.type == "cuda" else (384, 2, 4)
+        side, recent, self._most_things = (512, 2, 8) if device.type == "cuda" else (384, 2, 4)
         self._sam, self._detector = Sam(segmenter, device, side, recent), Detector(detector, device, side + 64)
 
     def label(self, images: list[Pixels]) -> list[np.ndarray]:
@@ -29,10 +29,10 @@ class Teacher:
         if not (chosen := self._choose(images)):
             return []
         logits, quality, presence = (
-            torch.stack(each, 1).cpu() for each in zip(*self._sam.follow(images, torch.stack(chosen)), strict=True)
+            torch.stack(each, 1) for each in zip(*self._sam.follow(images, torch.stack(chosen)), strict=True)
         )
         boxes = bounds(logits)[0] * np.tile(images[0].shape[1::-1], 2)
-        tracks = map(believed, boxes, quality.numpy(), presence.numpy())
+        tracks = map(believed, boxes, quality.cpu().numpy(), presence.cpu().numpy())
         return [track for track in tracks if track is not None]
 
     def _choose(self, images: list[Pixels]) -> list[Tensor]:
@@ -47,7 +47,8 @@ class Teacher:
             return (0.15 + motion[y : y + h + 1, x : x + w + 1].mean()) * random.uniform(0.4, 1)
 
         def liveliest(masks: Iterable[Tensor]) -> list[tuple[Tensor, np.ndarray]]:
-            things = [(mask, bounds(mask[None])[0][0]) for mask in masks]
+            masks = list(masks)
+            things = list(zip(masks, bounds(torch.stack(masks))[0], strict=True)) if masks else []
             appeals = np.array([appeal(box) for _, box in things])
             return [things[i] for i in np.argsort(-appeals) if appeals[i]]
 
@@ -64,7 +65,8 @@ class Teacher:
         heads = liveliest(head_of(mask, size[0] / size[1]) for mask, label in outlined if label == "person")
         moving = liveliest(_clear_things(logits[:POINTS], quality[:POINTS]))
         chosen: list[tuple[Tensor, np.ndarray]] = []
-        for mask, box in (*named[:2], *heads[:1], *named[2:3], *moving[:1], *heads[1:2], *named[3:], *moving[1:2]):
+        firsts = (*named[:2], *heads[:1], *moving[:1], *named[2:3], *heads[1:2], *moving[1:3])
+        for mask, box in (*firsts, *named[3:5], *heads[2:], *moving[3:8], *named[5:]):
             if len(chosen) < self._most_things and all(iou(box, other) < 0.45 for _, other in chosen):
                 chosen.append((mask, box))
         return [mask for mask, _ in chosen]

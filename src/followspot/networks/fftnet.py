@@ -37,10 +37,10 @@ class FFTNet(nn.Module):
         self.enlarge = nn.ConvTranspose2d(1, 1, 5, 2, 2)
         self._start_as_resampling()
 
-    def forward(self, target: Tensor, search: Tensor) -> Tensor:
+    def forward(self, target: Tensor, search: Tensor, window: Tensor | None = None) -> Tensor:
         """Logits [batch, 81, 81] for where the target's centre is in the searched crop. Both are `normalised`."""
         first, second = self.shared(torch.cat([target, search])).chunk(2)
-        return self.match(self.correlations(self.template(first), second))
+        return self.match(self.correlations(self.template(first, window), second))
 
     def template(self, features: Tensor, window: Tensor | None = None) -> Template:
         """A `window` [batch, 51, 51] fades the background out, which the paper does not."""

@@ -21,6 +21,7 @@ def load_model(
     """The model `name` as the class `kind`, after `adjust` has changed its configuration."""
     logging.set_verbosity_error()
     logging.disable_progress_bar()
+    torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape, and these vary
     folder = model_folder(name)
     try:
         adjust(config := kind.config_class.from_pretrained(folder))

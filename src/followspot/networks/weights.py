@@ -11,18 +11,24 @@ from followspot.outputs import replacing
 
 FORMAT = "1"
 OPTIMISER = "optimiser/"  # a checkpoint's other tensors start with this
-PUBLISHED = "published."  # layers that stay as their makers published them, and are downloaded instead of stored
+_NOT_WEIGHTS = (OPTIMISER, "published.")  # checkpoints of `spot-large` from followspot 0.4 hold a copy of DINOv2
+
+
+def own_tensors(network: nn.Module) -> dict[str, Tensor]:
+    """All but those named in its `published`, which stay as their makers left them and are downloaded instead."""
+    published = getattr(network, "published", ())
+    return {name: each for name, each in network.state_dict().items() if name not in published}
 
 
 def save_weights(path: Path, network: nn.Module) -> None:
     """Kernels and matrices go in float16; the few statistics and biases need float32's range."""
-    own = {name: each for name, each in network.state_dict().items() if not name.startswith(PUBLISHED)}
-    write_tensors(path, {name: each.half() if each.ndim > 1 else each for name, each in own.items()})
+    write_tensors(path, {name: each.half() if each.ndim > 1 else each for name, each in own_tensors(network).items()})
 
 
 def load_weights(path: Path, network: nn.Module) -> None:
-    tensors = {name: each for name, each in network.state_dict().items() if name.startswith(PUBLISHED)}
-    tensors |= {name: each for name, each in read_tensors(path)[0].items() if not name.startswith(OPTIMISER)}
+    own = own_tensors(network)
+    tensors = {name: each for name, each in network.state_dict().items() if name not in own}
+    tensors |= {name: each for name, each in read_tensors(path)[0].items() if not name.startswith(_NOT_WEIGHTS)}
     try:
         network.load_state_dict(tensors)
     except RuntimeError:

@@ -1,5 +1,6 @@
 """FFTNet's tracking, as in section II-E of the paper: a fixed template, and the response map's weighted peak."""
 
+import math
 import os
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -37,8 +38,12 @@ def crop_side(w: Any, h: Any) -> Any:
 def fading_window(w: float, h: float, cells: int) -> NDArray[np.float32]:
     """A Gaussian of the box's shape, over the cells of its crop: [1, cells, cells]."""
     places = (np.arange(cells) - cells // 2) / cells * crop_side(w, h)
-    across, down = (np.exp(-0.5 * (places / (WINDOW_SIGMA * side)) ** 2) for side in (w, h))
-    return np.outer(down, across).astype(np.float32)[None]
+    return np.outer(fading(places, h), fading(places, w)).astype(np.float32)[None]
+
+
+def fading(places: Any, side: Any) -> Any:
+    """Along one axis, for arrays or tensors."""
+    return math.e ** (-0.5 * (places / (WINDOW_SIGMA * side)) ** 2)
 
 
 def find_peak(response: NDArray[np.floating]) -> Peak:

@@ -29,6 +29,9 @@ class Dice:
     def chance(self, odds: float | Tensor, *shape: int) -> Tensor:
         return self.uniform(*shape) < odds
 
+    def sign(self) -> Tensor:
+        return torch.where(self.chance(0.5), 1.0, -1.0)
+
     def below(self, limit: int | Tensor) -> Tensor:
         return (self.uniform() * limit).long()
 

@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from followspot.errors import InputError
-from followspot.networks.weights import OPTIMISER, load_weights, read_tensors, write_tensors
+from followspot.networks.weights import OPTIMISER, load_weights, own_tensors, read_tensors, write_tensors
 
 
 @dataclass
@@ -25,7 +25,7 @@ def save_checkpoint(path: Path, network: nn.Module, optimiser: torch.optim.Optim
         for index, state in optimiser.state_dict()["state"].items()
         for name, tensor in state.items()
     }
-    write_tensors(path, network.state_dict() | moments, progress=json.dumps(asdict(progress)))
+    write_tensors(path, own_tensors(network) | moments, progress=json.dumps(asdict(progress)))
 
 
 def load_checkpoint(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer) -> Progress:

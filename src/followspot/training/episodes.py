@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import normalize, pad
 
 from followspot.crops import OUTSIDE
 from followspot.training.augment import Camera, Dice, per_image, softened
@@ -77,7 +77,7 @@ class EpisodeSampler:
         strength = _shared(torch.where(is_still, 1.0, 0.45))  # a video brings its own changes
 
         shape = _shape(once, each, turns, turns & ~is_drawn, strength)
-        outline = self._framing(once, items, is_still & ~turns) @ shape.mT
+        outline = self._framing(once, items, is_still, turns) @ shape.mT
         # A tracker's error in size is in its recent box and in its later crops at once. Unless training shows that, the
         # network trusts them all, and a small bias feeds back until the box has swollen.
         drift = _shared((once.normal(0.25, 1) + once.normal(0.17, 2) + 0.03) * (0.3 + 0.9 * once.uniform(1)))
@@ -134,11 +134,11 @@ class EpisodeSampler:
         before, after = (length - 1 - (length - 1 - (middle + gap).abs()).abs() for gap in gaps)
         return _shared(start) + torch.cat([once.below(length), before, middle, after]).clamp(min=0)
 
-    def _framing(self, once: Dice, items: Tensor, may_be_part: Tensor) -> Tensor:
+    def _framing(self, once: Dice, items: Tensor, is_still: Tensor, turns: Tensor) -> Tensor:
         """The outline that the user meant, in pixels: people box a part of a thing too, and box loosely or tightly."""
         sizes = self.bank.boxes[items, 2:]
         whole = sizes[: once.count]
-        is_part = may_be_part & once.chance(0.2) & (whole.amin(1) > 45)
+        is_part = is_still & ~turns & once.chance(0.25) & (whole.amin(1) > 45)
         share = whole.prod(1, True).sqrt() * (0.3 + 0.25 * once.uniform(1)) * once.normal(0.2, 2).exp() / whole
         share = share.clamp(max=1)
         place = (1 - share) * torch.stack([(once.uniform() - once.uniform()) / 2, 0.5 - once.uniform().sqrt()], 1)
@@ -146,7 +146,11 @@ class EpisodeSampler:
         is_loose = once.chance(0.3, 1, 1)
         looseness = ((once.normal(0.08, 1, 2) + once.normal(0.08, 1, 1)) * is_loose).exp()
         loose = self.bank.outlines[items] * _shared(looseness) + _shared(once.normal(0.04, 1, 2) * is_loose)
-        return _where(_shared(is_part), _shared(part), loose) * sizes[:, None]
+        # A box without the limbs, or the legs, stays about right in a video too.
+        kept = 1 - once.uniform(1, 2) ** 2 * 0.5
+        trimmed = self._ellipse * kept - (1 - kept) * pad(once.uniform(1, 1).sqrt() / 2, (1, 0))
+        framed = _where(_shared(once.chance(0.15) & (whole.amin(1) > 16) & ~turns), _shared(trimmed), loose)
+        return _where(_shared(is_part), _shared(part), framed) * sizes[:, None]
 
     def _fit(self, outline: Tensor) -> Tensor:
         """The zoom at which a tracker would look at this outline."""
@@ -211,10 +215,10 @@ def _where(condition: Tensor, these: Tensor, others: Tensor) -> Tensor:
 
 def _shape(once: Dice, each: Dice, turns: Tensor, is_squeezed: Tensor, strength: Tensor) -> Tensor:
     """How each frame's picture is mirrored, stretched and turned. What `turns` may point any way in its first frame."""
-    facing = once.normal(1).sign()
+    facing = once.sign()
     facing = torch.cat([facing * torch.where(once.chance(0.2), -1, 1), facing.repeat(SEARCHES)])
     thinness = _shared((-1.3 * once.uniform() * is_squeezed).exp())
-    upright = torch.where(turns, 7 * once.uniform(), once.chance(0.06) * once.normal(1).sign() * torch.pi / 2)
+    upright = torch.where(turns, 7 * once.uniform(), once.chance(0.06) * once.sign() * torch.pi / 2)
     since_first = once.normal(torch.where(turns, 3, 0.9 * once.chance(0.04)))
     heading = torch.cat([upright, (upright + since_first).repeat(SEARCHES)])
     angle = heading + each.normal(torch.where(_shared(turns), 0.25, 0.14 * strength))

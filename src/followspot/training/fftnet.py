@@ -18,7 +18,8 @@ from followspot.networks.mobilenet import PIXEL_CENTRE, PIXEL_SCALE, normalised
 from followspot.networks.pretrained import fastest_float
 from followspot.networks.weights import load_weights, save_weights
 from followspot.trackers import create
-from followspot.trackers.fftnet import fading_window
+from followspot.trackers.fftnet import fading, fading_window
+from followspot.training.augment import Dice
 from followspot.training.bank import Bank
 from followspot.training.export import as_convolution, save_graph, take_bytes, to_int8, to_onnx
 from followspot.training.pairs import PairSampler
@@ -27,6 +28,7 @@ from followspot.training.validation import tracking_auc
 
 DENSE_RATE_SHARE = 0.01  # at the full rate, a unit's 6,250 weights drown its starting value in a few steps
 WIDENING = 10.0  # cells of radius for each unit of misfit, so that PSR learns to favour the right scale
+WINDOW_SHARE = 0.7
 VALIDATION_FRAMES = 6000
 
 
@@ -48,6 +50,13 @@ def labels(shifts: Tensor, radii: Tensor) -> Tensor:
     cells = torch.arange(MAP_SIZE, device=shifts.device) - MAP_SIZE // 2
     across, down = (cells - shifts[..., None] * MAP_SIZE).square().unbind(1)
     return torch.where(across[:, None] + down[..., None] <= radii[:, None, None] ** 2, 1.0, -1.0)
+
+
+def _windows(sizes: Tensor) -> Tensor:
+    """The tracker's window for most pairs, and none for the others, so that the published form works too."""
+    across, down = fading((torch.arange(51, device=sizes.device) - 25) / 51, sizes[..., None]).unbind(1)
+    has_window = Dice(len(sizes), sizes.device).chance(WINDOW_SHARE, 1, 1)
+    return (down[..., None] * across[:, None]).where(has_window, 1)
 
 
 class FFTNetTask(Task):
@@ -77,7 +86,7 @@ class FFTNetTask(Task):
         crops = [normalised(each).contiguous(memory_format=torch.channels_last) for each in pairs[:2]]
         device = crops[0].device
         with torch.autocast(device.type, torch.bfloat16, fastest_float(device) == torch.bfloat16, cache_enabled=False):
-            logits = self.network(*crops).float()
+            logits = self.network(*crops, _windows(pairs.sizes) if self.recipe.augment else None).float()
         wanted = labels(pairs.shifts, self.recipe.radius + self.recipe.augment * WIDENING * pairs.misfits)
         hits = wanted.flatten(1).gather(1, logits.flatten(1).argmax(1, keepdim=True)) > 0
         return {"loss": logistic_loss(logits, wanted), "hits": hits.float().mean()}

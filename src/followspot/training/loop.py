@@ -10,7 +10,7 @@ from pathlib import Path
 import torch
 
 from followspot.errors import FollowspotError
-from followspot.networks.weights import load_weights, write_tensors
+from followspot.networks.weights import load_weights, own_tensors, write_tensors
 from followspot.outputs import replacing
 from followspot.training.checkpoints import Progress, load_checkpoint, save_checkpoint
 from followspot.training.step import Step, Task
@@ -62,7 +62,7 @@ def train(
         _write_curves(folder / "curves.csv", progress.curves)
         recent.clear()
         if progress.step and _best(progress) is progress.curves[-1]:
-            write_tensors(folder / BEST, task.network.state_dict())
+            write_tensors(folder / BEST, own_tensors(task.network))
 
     if schedule.steps and not progress.curves and worker.rank == 0:
         log()

@@ -23,6 +23,7 @@ class Pairs(NamedTuple):
     searched: Tensor
     shifts: Tensor  # [batch, 2]: of the target from the searched crop's centre, in crop sides
     growths: Tensor  # [batch, 2]: the target's width and height there, over the template's
+    sizes: Tensor  # [batch, 2]: of the target in the template, in crop sides
 
     @property
     def misfits(self) -> Tensor:
@@ -53,7 +54,7 @@ class PairSampler:
     def _published(self, dice: Dice, start: Tensor, length: Tensor) -> Pairs:
         first = start + dice.below(length - 1)
         second, is_video = first + (length > 1), length[:, None] > 1
-        shift, growth = laplace_motion(dice, self.bank.boxes[first, 2:] * self._zoom(first))
+        shift, growth = laplace_motion(dice, self._size(first))
         moved, grown = self._real_motion(first, second)
         shift, growth = torch.where(is_video, moved.clamp(-0.5, 0.5), shift), torch.where(is_video, grown, growth)
         crops = (
@@ -64,7 +65,7 @@ class PairSampler:
             )
         )
         targets, searched = (torch.where(each.in_picture > 0, each.image * 255, OUTSIDE) for each in crops)
-        return Pairs(targets, searched, shift, growth)
+        return Pairs(targets, searched, shift, growth, self._size(first))
 
     def _hard(self, dice: Dice, start: Tensor, length: Tensor, held_out: bool) -> Pairs:
         """The target bends and turns, and the light changes.
@@ -76,7 +77,7 @@ class PairSampler:
         bank, is_still = self.bank, length == 1
         first = start + dice.below(length - 1)
         second = torch.lerp(first.float(), (start + dice.below(length)).float(), dice.uniform()).round().long()
-        shift, growth = laplace_motion(dice, bank.boxes[first, 2:] * self._zoom(first))
+        shift, growth = laplace_motion(dice, self._size(first))
         shift = shift * (0.3 + 0.7 * dice.uniform(1))  # one frame's motion, rather than five frames'
         growth = growth * dice.laplace(0.1, 0.4, 1).exp()
         cut_out = (bank.places[start, 3] > 0) & dice.chance(0.9)
@@ -85,7 +86,7 @@ class PairSampler:
         shift = torch.where(stayed, departure, shift)
         pans = (0 * shift, torch.where(stayed, dice.normal(0.015, 2), shift + dice.normal(0.35 * dice.uniform(1), 2)))
 
-        camera, is_poor, mirror = Camera.random(dice), dice.chance(0.35, 1, 1, 1), dice.normal(1).sign()
+        camera, is_poor, mirror = Camera.random(dice), dice.chance(0.35, 1, 1, 1), dice.sign()
         deformation = torch.where(is_still, 0.3 + 1.2 * dice.uniform(), 0.1)
         scene, other_scene = (bank.starts[draw(self._odds[held_out], dice.count)] for _ in range(2))
         scenes = scene, torch.where(stayed[:, 0] | dice.chance(0.5), scene, other_scene)
@@ -103,11 +104,14 @@ class PairSampler:
             image = torch.lerp(behind, target.image, torch.where(per_image(cut_out), target.mask, target.in_picture))
             image = torch.where(is_poor, camera.film(image), image * dice.normal(0.1, 1, 1, 1).exp())
             images.append(softened(image.clamp(max=1)) * 255)
-        return Pairs(images[0], images[1], shift, growth)
+        return Pairs(images[0], images[1], shift, growth, self._size(first))
 
     def _zoom(self, items: Tensor) -> Tensor:
         """A pixel's side, in sides of the crop around the item."""
         return 1 / crop_side(*self.bank.boxes[items, 2:].unbind(1))[:, None]
+
+    def _size(self, items: Tensor) -> Tensor:
+        return self.bank.boxes[items, 2:] * self._zoom(items)
 
     def _real_motion(self, first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
         """In the crop around the first item, where the second lies and how much larger its own crop is."""

@@ -36,6 +36,7 @@ def joined_worker() -> Iterator[Worker]:
     if device.type == "cuda":
         device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
         torch.cuda.set_device(device)
+        torch.backends.cudnn.benchmark = torch.backends.cuda.matmul.allow_tf32 = True
     if "WORLD_SIZE" not in os.environ:
         yield Worker(device)
         return

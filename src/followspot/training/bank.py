@@ -68,7 +68,8 @@ def write_bank(folder: Path, materials: Iterable[Material]) -> None:
         for material in materials:
             for track, own in zip(material.tracks, _store(file, material), strict=True):
                 if own:
-                    tracks.append((len(items), len(own), int(track.kind), track.weight, material.held_out))
+                    weight = track.weight * (1 - 0.7 * _share_cut_off(own) * (track.kind == Kind.VIDEO))
+                    tracks.append((len(items), len(own), int(track.kind), weight, material.held_out))
                     items += own
         names = list(Bank.__annotations__)[1:]
         columns = map(np.array, (*zip(*items, strict=True), *zip(*tracks, strict=True)))
@@ -77,6 +78,13 @@ def write_bank(folder: Path, materials: Iterable[Material]) -> None:
             for name, column in zip(names, columns, strict=True)
         }
         np.savez(folder / TABLES, **tables)
+
+
+def _share_cut_off(items: list[tuple[Any, ...]]) -> float:
+    """A box at the picture's edge changes with what is out of sight, which teaches little."""
+    places, boxes = (np.array([item[column] for item in items]) for column in (0, 1))
+    margins = np.minimum(boxes[:, :2], places[:, 1:3] - boxes[:, :2]) - boxes[:, 2:] / 2
+    return float((margins.min(1) < 2).mean())
 
 
 def _store(file: BinaryIO, material: Material) -> list[list[tuple[Any, ...]]]:

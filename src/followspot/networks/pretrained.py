@@ -21,7 +21,7 @@ def model_folder(name: str) -> Path:
         logging.set_verbosity_error()
         try:
             with disable_progress_bars():
-                folder = Path(snapshot_download(name, allow_patterns=list(FILES)))
+                folder = Path(snapshot_download(name, allow_patterns=list(FILES), max_workers=1))
         except Exception as error:  # its HTTP client's errors share no base with its own
             raise FollowspotError(
                 f"the model {name} is not a folder and cannot be downloaded from Hugging Face "

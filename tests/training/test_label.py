@@ -10,6 +10,7 @@ import pytest
 import torch
 from footage import picture, texture, true_box, write_clip
 from PIL import Image
+from transformers import Sam2VideoInferenceSession
 
 from followspot import open_video
 from followspot.boxes import iou
@@ -19,6 +20,7 @@ from followspot.labelling import dataset
 from followspot.labelling.masks import believed, bounds, head_of
 from followspot.labelling.shots import shots
 from followspot.networks.pretrained import model_folder
+from followspot.networks.sam import Sam
 from followspot.video import as_video
 
 FILMED = Path(__file__).parents[3] / "shared/data/train/video/davis-car-turn"
@@ -103,13 +105,33 @@ def test_a_head_ends_at_the_shoulders():
     assert bounds(head_of(person, 1)[None])[0][0] * 64 == pytest.approx([27, 10, 10, 12], abs=0.3)
 
 
-@pytest.mark.skipif(not FILMED.exists(), reason="the research footage is not here")
-def test_the_teachers_boxes_agree_with_the_datasets_own(tmp_path):
+@pytest.fixture
+def models():
     try:
         for name in (dataset.SAM, dataset.DETR):
             model_folder(name)
     except FollowspotError as error:
         pytest.skip(str(error))
+
+
+def test_following_things_together_agrees_with_the_models_own_loop(models):
+    sam, images = Sam(dataset.SAM, torch.device("cpu"), 128), [picture(4 * index) for index in range(5)]
+    model, first = sam._model, torch.full((2, 32, 32), -10.0)
+    first[0, 12:20, 13:19] = first[1, 2:9, 2:12] = 10
+    *_, last = sam.follow(images, first)
+
+    model.num_maskmem, session = 3, Sam2VideoInferenceSession(dtype=model.dtype)
+    for number, mask in enumerate(sam._enlarged(first) > 0):
+        session.add_mask_inputs(session.obj_id_to_idx(number), 0, mask[None])
+    session.obj_with_new_inputs = [0, 1]
+    *_, own = [model(session, frame=sam._input(image)) for image in images]
+    tolerance = 0.02 if model.dtype == torch.float32 else 0.5
+    assert last.presence.tolist() == pytest.approx(own.object_score_logits.flatten().tolist(), abs=tolerance)
+    assert (last.logits > 0).any() and ((last.logits > 0) != (own.pred_masks[:, 0] > 0)).sum() < 8
+
+
+@pytest.mark.skipif(not FILMED.exists(), reason="the research footage is not here")
+def test_the_teachers_boxes_agree_with_the_datasets_own(tmp_path, models):
     (folder := tmp_path / "car").mkdir()
     for frame in open_video(FILMED / "video.mp4").frames(0, 8):
         Image.fromarray(np.asarray(frame)).save(folder / f"{frame.index}.png")

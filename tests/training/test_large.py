@@ -6,8 +6,6 @@ from followspot.networks.spot import SpotNet
 from followspot.networks.spot_large import FULL_RANK, LargeNet, Shape
 from followspot.networks.weights import read_tensors, save_weights, write_tensors
 from followspot.training import spot
-from followspot.training.episodes import FRAMES
-from followspot.training.spot_loss import likeness_loss
 
 
 @pytest.fixture
@@ -66,10 +64,3 @@ def test_the_corrections_of_every_layer_learn(published):
     tokens = network.tokens(seen.coarse, torch.full((2, 4), 32.0), torch.ones(2))
     network.predict(seen, torch.randn(2, 2, 8, 8), tokens).square().sum().backward()
     assert [bool(each.grad.any()) for name, each in network.named_parameters() if name.endswith(".up")] == [True] * 15
-
-
-def test_likeness_ignores_the_basis_and_the_scene_but_not_the_order_of_cells():
-    torch.manual_seed(0)
-    cells, basis = torch.randn(2 * FRAMES, 9, 6), torch.linalg.qr(torch.randn(20, 6))[0].T
-    assert likeness_loss(cells, 3 * cells @ basis + torch.randn(2 * FRAMES, 1, 20)) < 1e-9
-    assert likeness_loss(cells, cells.flip(1)) > 0.1

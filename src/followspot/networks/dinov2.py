@@ -59,7 +59,7 @@ class Layer(nn.Module):
 class Encoder(nn.Module):
     """The first `depth` layers, for a crop that is `side` patches wide."""
 
-    def __init__(self, side: int, depth: int, rank: int = 0) -> None:
+    def __init__(self, side: int, depth: int, rank: int) -> None:
         super().__init__()
         self.side = side
         self.embed = nn.Conv2d(3, WIDTH, 16, 16).requires_grad_(False)

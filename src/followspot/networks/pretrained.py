@@ -20,7 +20,7 @@ def model_folder(name: str) -> Path:
 
         logging.set_verbosity_error()
         try:
-            with disable_progress_bars():
+            with disable_progress_bars():  # one worker: a new connection fails on a very long HF_HUB_ETAG_TIMEOUT
                 folder = Path(snapshot_download(name, allow_patterns=list(FILES), max_workers=1))
         except Exception as error:  # its HTTP client's errors share no base with its own
             raise FollowspotError(

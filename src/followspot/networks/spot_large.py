@@ -23,7 +23,7 @@ class Shape(NamedTuple):
     rank: int = 48  # with 0, the early layers stay as they are and the joint ones learn in full
 
 
-FULL_RANK = Shape(6, 4, 0)  # of weights from followspot 0.4
+FULL_RANK = Shape(6, 4, 0)  # of weights that have no corrections
 
 
 class LargeNet(TrackingNet):

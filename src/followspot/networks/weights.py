@@ -11,7 +11,7 @@ from followspot.outputs import replacing
 
 FORMAT = "1"
 OPTIMISER = "optimiser/"  # a checkpoint's other tensors start with this
-_NOT_WEIGHTS = (OPTIMISER, "published.")  # checkpoints of `spot-large` from followspot 0.4 hold a copy of DINOv2
+_NOT_WEIGHTS = (OPTIMISER, "published.")  # older checkpoints of `spot-large` hold a copy of DINOv2
 
 
 def own_tensors(network: nn.Module) -> dict[str, Tensor]:

@@ -11,7 +11,6 @@ import torch
 
 from followspot.datasets import Sequence
 from followspot.networks import dinov2, mobilenet
-from followspot.networks.mobilenet import normalised
 from followspot.networks.pretrained import fastest_float, pretrained_weights
 from followspot.networks.spot import SpotNet, TrackingNet
 from followspot.networks.spot_large import FULL_RANK, LargeNet, Shape
@@ -23,7 +22,7 @@ from followspot.training.calibrating import fit_confidence
 from followspot.training.episodes import Episodes, EpisodeSampler
 from followspot.training.muon import Muon
 from followspot.training.spot_export import export_spot
-from followspot.training.spot_loss import likeness_loss, losses, search
+from followspot.training.spot_loss import losses, search
 from followspot.training.step import Measures, Task
 from followspot.training.validation import tracking_auc
 
@@ -40,7 +39,6 @@ class SpotRecipe:
     pretrained_rate_share: float = 0.3  # for layers that came from ImageNet or DINOv2
     weight_decay: float = 0.02
     ranking_weight: float = 4.0
-    likeness_weight: float = 10.0  # for agreeing with DINOv2 on which places look alike; not while fine-tuning
     fine_tune: bool = False  # keeps more early layers and all batch statistics, so that little data does no harm
     validation_frames: int = 9000
     calibration_frames: int = 40_000
@@ -51,10 +49,9 @@ class SpotRecipe:
 
 LARGE = SpotRecipe(
     "spot-large",
-    crop_size=176,
-    context=2.9,
+    crop_size=160,
+    context=3.2,
     rate=1.5e-3,
-    likeness_weight=0.0,
     validation_frames=2400,
     calibration_frames=12_000,
 )
@@ -91,11 +88,6 @@ class SpotTask(Task):
         self.sample = EpisodeSampler(bank, recipe.crop_size, recipe.context)
         self.network = starting_network(recipe, start)
         self.network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.teacher = None
-        if recipe.likeness_weight and not recipe.fine_tune:
-            self.teacher = dinov2.Encoder(recipe.crop_size // 16, Shape().alone).requires_grad_(False)
-            self.teacher.load_published(pretrained_weights(dinov2.PRETRAINED))
-            self.teacher.to(self.device)
         # On a CPU, the gradients of small convolutions are slower in bfloat16, and quicker left to oneDNN.
         self._suits_bfloat16 = self.device.type == "cuda" or isinstance(self.network, LargeNet)
         self._measure: Callable[[Episodes], Measures] = self._losses
@@ -125,14 +117,8 @@ class SpotTask(Task):
     def _losses(self, episodes: Episodes) -> Measures:
         is_fast = self._suits_bfloat16 and fastest_float(self.device) == torch.bfloat16
         with torch.autocast(self.device.type, torch.bfloat16, enabled=is_fast, cache_enabled=False):
-            images = normalised(episodes.images).contiguous(memory_format=torch.channels_last)
-            raw, response = search(self.network, seen := self.network.features(images), episodes)
-            taught = self.teacher(images)[1] if self.teacher else None
-        measures = losses(self.network, episodes, raw, response, self.recipe.ranking_weight)
-        if taught is not None:
-            measures["likeness_loss"] = likeness_loss(seen.coarse.flatten(2).mT, taught)
-            measures["loss"] = measures["loss"] + self.recipe.likeness_weight * measures["likeness_loss"]
-        return measures
+            raw, response = search(self.network, episodes)
+        return losses(self.network, episodes, raw, response, self.recipe.ranking_weight)
 
     def validate(self) -> dict[str, float]:
         if not self.held_out:

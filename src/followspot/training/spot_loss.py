@@ -2,18 +2,20 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, normalize
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from followspot.networks.losses import focal_loss, overlaps, ranking_loss
+from followspot.networks.mobilenet import normalised
 from followspot.networks.spot import Features, TrackingNet, offsets, wanted_peak
 from followspot.training.episodes import FRAMES, SEARCHES, Episodes
 
 TWIN_SCORE = 0.5  # an exact copy may be the target, so it must stay a candidate
 
 
-def search(network: TrackingNet, seen: Features, episodes: Episodes) -> tuple[Tensor, Tensor]:
+def search(network: TrackingNet, episodes: Episodes) -> tuple[Tensor, Tensor]:
     """The raw prediction and the filters' responses for each later frame."""
     count = len(episodes.images) // FRAMES
+    seen = network.features(normalised(episodes.images).contiguous(memory_format=torch.channels_last))
     remembered = torch.cat([torch.arange(count, device=episodes.recent.device), episodes.recent])
     boxes = torch.cat([episodes.boxes[:count], episodes.recent_boxes])
     is_first = (torch.arange(len(boxes), device=boxes.device) < count).float()
@@ -54,17 +56,6 @@ def losses(
         "iou": top_ious[:, 0].sum() / present.sum().clamp(min=1),
         "presence_loss": presence_loss.detach(),
     }
-
-
-def likeness_loss(own: Tensor, taught: Tensor) -> Tensor:
-    """How far two sets of features [images, cells, channels] disagree on which cells of an episode look alike."""
-
-    def likenesses(cells: Tensor) -> Tensor:
-        cells = normalize(cells.float() - cells.float().mean(1, keepdim=True), dim=2)
-        cells = cells.unflatten(0, (FRAMES, -1)).transpose(0, 1).flatten(1, 2)
-        return cells @ cells.mT
-
-    return (likenesses(own) - likenesses(taught)).square().mean()
 
 
 def _squared_distance(network: TrackingNet, box: Tensor) -> Tensor:

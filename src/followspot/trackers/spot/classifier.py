@@ -11,7 +11,6 @@ from followspot.trackers.spot.network import Floats, View
 STRIDE = 16
 SHARPNESS, RIDGE = 2.5, 0.1  # of the kernel, and of the regression
 COLOUR_SHARE = 0.3  # of a description's energy
-COMMON = 0.0
 # The examples' slots: the target long ago and lately, its neighbours, and look-alikes from far away.
 # From 100 in all, BLAS would start threads to solve for them.
 OLD, RECENT, NEAR, FAR = 20, 12, 48, 18
@@ -30,7 +29,7 @@ def describe(view: View, boxes: Floats) -> Floats:
     """A unit vector for each box, given in pixels of the crop."""
     local = boxes[..., None]
     parts = _unit(_shapes(view, local), 1 - COLOUR_SHARE), _unit(_colours(view, local), COLOUR_SHARE)
-    return np.concatenate([np.concatenate(parts, 1) * np.float32((1 - COMMON) ** 0.5), np.full((len(boxes), 1), COMMON**0.5, np.float32)], 1)
+    return np.concatenate(parts, 1)
 
 
 def _shapes(view: View, boxes: Floats) -> Floats:

@@ -148,7 +148,7 @@ def test_a_short_run_learns_from_an_untrained_head(bank, tmp_path):
     save_weights(tmp_path / "start.safetensors", network)
     task = SpotTask(SpotRecipe(fine_tune=True), bank, [], tmp_path / "start.safetensors")
     task.export = lambda folder: None
-    train(task, Schedule(30, 2, warm_up_steps=3, validations=1, validation_samples=16), tmp_path, HERE)
+    train(task, Schedule(45, 2, warm_up_steps=3, validations=1, validation_samples=16), tmp_path, HERE)
     before, after = curves(tmp_path)
     assert float(after["held_out_loss"]) < 0.7 * float(before["held_out_loss"])
     assert float(after["held_out_iou"]) > float(before["held_out_iou"]) + 0.1

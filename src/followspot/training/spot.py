@@ -58,7 +58,7 @@ LARGE = SpotRecipe(
 
 
 def starting_network(recipe: SpotRecipe, start: Path | None) -> TrackingNet:
-    """The weights to start from say which network it is: `spot-large` once had `spot`'s."""
+    """The weights to start from say which network it is: the shipped `spot-large` has `spot`'s."""
     names = read_tensors(start)[0] if start else {}
     if recipe.tracker == "spot" or "from8.0.weight" in names:
         small = SpotNet(recipe.crop_size)
@@ -75,6 +75,8 @@ def starting_network(recipe: SpotRecipe, start: Path | None) -> TrackingNet:
     large.load_dinov2(pretrained_weights(dinov2.PRETRAINED))
     if start:
         load_weights(start, large)
+    if recipe.fine_tune:
+        large.encoder.requires_grad_(False)
     return large
 
 

@@ -13,7 +13,7 @@ from followspot.trackers.spot.settings import Settings
 from followspot.trackers.spot.turns import Turns
 
 _FILTER_RATE = 0.05
-_LEARN_EVERY = 3  # frames
+_LEARN_EVERY = 4  # frames
 _FIRST_LESSONS, _CACHE_EVERY = 8, 8
 
 

@@ -10,7 +10,7 @@ PARTS = ("judge", "search", "cache", "glide", "outline", "look-alikes", "filter-
 class Settings:
     graphs: str = "spot"  # the folder of shipped weights
     context: float = 2.6  # a crop's side, in mean sides of the target
-    glide_budget: float = 1.3  # the most change that may pass without a look; see `gliding`
+    glide_budget: float = 2.2  # the most change that may pass without a look; see `gliding`
     survey_within: int = 120  # frames between looks around for look-alikes
     looks_while_lost: int = 2
     without: tuple[str, ...] = ()

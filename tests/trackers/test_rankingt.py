@@ -42,8 +42,9 @@ def test_lessons_keep_to_the_iou_rules_for_any_box():
 
 def test_pooling_reads_a_ramp_at_the_bins_centres():
     ramps = torch.stack(torch.meshgrid(torch.arange(10.0), torch.arange(8.0), indexing="xy"))
-    pooled = roi_align(ramps, torch.tensor([[1.5, 2, 5, 3]]), 2)
-    assert pooled.view(4, 2).tolist() == [[2.75, 2.75], [5.25, 2.75], [2.75, 4.25], [5.25, 4.25]]
+    pooled = roi_align(torch.stack([ramps, -ramps]), torch.tensor([[[1.5, 2, 5, 3]]] * 2), 2)
+    assert torch.equal(pooled[0], -pooled[1])
+    assert pooled[0].view(4, 2).tolist() == [[2.75, 2.75], [5.25, 2.75], [2.75, 4.25], [5.25, 4.25]]
 
 
 def test_edges_are_thin_and_their_angle_is_the_normals():

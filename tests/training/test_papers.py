@@ -13,10 +13,11 @@ from footage import picture, run, true_box
 import followspot
 from followspot import InputError
 from followspot.boxes import iou
+from followspot.crops import crop
 from followspot.datasets import Sequence
 from followspot.datasets.overlap import overlaps_otb
 from followspot.networks.mobilenet import normalised
-from followspot.networks.rankingt import CropLayers, MapLayers, RankingNet
+from followspot.networks.rankingt import CropLayers, ResNetLayers, RankingNet
 from followspot.networks.weights import load_weights
 from followspot.training import rankingt
 from followspot.training.augment import Dice
@@ -42,7 +43,7 @@ def trained(data, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def resnet():
-    network = RankingNet(MapLayers())
+    network = RankingNet(ResNetLayers())
     load_weights(shipped("rankingt-fast"), network)
     return network.layers.backbone
 
@@ -123,21 +124,33 @@ def test_hard_pairs_often_leave_the_scene_in_place_while_the_target_moves(bank):
 def test_videos_that_are_in_otb_are_left_out(tmp_path):
     for name in ("basketball", "bag", "ball1"):
         write_vot(tmp_path / "vot" / name, path_of(4))
-    recipe, schedule = rankingt.RankingRecipe(shared_map=True), Schedule(0, 1, validation_samples=1)
-    train_model([tmp_path / "vot"], tmp_path / "run", recipe, schedule, shipped("rankingt-fast"))
+    recipe, schedule = rankingt.RankingRecipe(), Schedule(0, 1, validation_samples=1)
+    train_model([tmp_path / "vot"], tmp_path / "run", recipe, schedule, shipped("rankingt"))
     assert (read_bank(tmp_path / "run", CPU).kinds == Kind.VIDEO).sum() == 2
     names = (("01-Light_video00016", "alov"), ("01-Light_video00017", "alov"), ("car", "plain"))
     assert [overlaps_otb(Sequence(name, None, None, kind)) for name, kind in names] == [True, False, False]
 
 
-@pytest.mark.parametrize("model", ["rankingt", "rankingt-fast"])
-def test_each_video_trains_a_branch_of_its_own(bank, model):
+def test_each_video_trains_a_branch_of_its_own(bank):
     torch.manual_seed(0)
-    task = MODELS[model][0].task(bank, [], shipped(model))
+    task = MODELS["rankingt"][0].task(bank, [], shipped("rankingt"))
     task(1, held_out=False)["loss"].backward()
     assert task.branches.num_embeddings == 1 + 2 and task.branches.weight.grad.any(1).sum() == 1
-    assert task.shared.dense[0].weight.grad.any()
-    assert (next(task.shared.layers.parameters()).grad is None) == (model == "rankingt-fast")
+    assert all(weight.grad.any() for weight in task.shared.layers.parameters())
+
+
+def test_pretraining_cuts_the_crops_that_tracking_cuts():
+    frame, boxes = picture(0)[:200, :200], torch.tensor([[20.5, 30, 60, 90], [70, 41.2, 100, 50]])
+    images = torch.from_numpy(np.stack([frame * 0, frame])).permute(0, 3, 1, 2).float()
+    ours = rankingt.crops_of(images, boxes.expand(2, 2, 4), 107)[2:].permute(0, 2, 3, 1).numpy()
+    assert abs(ours - [crop(frame, box, 107, 107) for box in boxes.tolist()]).max() < 2
+
+
+def test_pretraining_rankingt_fast_reaches_its_first_convolution(bank):
+    torch.manual_seed(0)
+    task = MODELS["rankingt-fast"][0].task(bank, [], None)
+    task(2, held_out=False)["loss"].backward()
+    assert next(task.layers.parameters()).grad.any() and task.network.dense[0].weight.grad.any()
 
 
 def test_the_command_pretrains_without_ranking(data, tmp_path):

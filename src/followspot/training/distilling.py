@@ -1,24 +1,25 @@
-"""RankingT's starting convolutions. VGG-M's weights are not to be had, so they come from a ResNet in closed form."""
+"""RankingT's starting convolutions, in closed form. VGG-M's weights are not to be had, so a ResNet stands in."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import unfold
 
-from followspot.networks.rankingt import CropLayers, MapLayers
+from followspot.networks.rankingt import CropLayers, MobileNetLayers
 from followspot.networks.resnet import ResNet18
 
 RIDGE = 0.01  # in mean variances of the inputs
 DEVIATION = 0.7  # of each layer's outputs, which suits the online learning rate
-WHITENING = 0.15  # 0.5 would give every component the same variance
+WHITENING = 0.25  # 0.5 would give every component the same variance
 
 
 @torch.no_grad()
-def keep_main_components(layers: MapLayers, images: Tensor) -> None:
+def keep_main_components(layers: MobileNetLayers, images: Tensor) -> None:
     """Sets the narrowing layer to the principal components of the backbone's features."""
     rows = torch.cat([layers.wide(batch).permute(0, 2, 3, 1).flatten(0, 2) for batch in images.split(16)])
-    variances, directions = torch.linalg.eigh(rows.T @ rows / len(rows))
+    variances, directions = torch.linalg.eigh(rows.T.cov())
     weight = (directions * variances.clamp(min=1e-3) ** -WHITENING).T[-layers.CHANNELS :]
-    layers.narrow.load_state_dict({"weight": weight[..., None, None]})
+    weight = weight / (rows @ weight.T).var(0).mean().sqrt()
+    layers.narrow.load_state_dict({"weight": weight[..., None, None], "bias": -weight @ rows.mean(0)})
 
 
 @torch.no_grad()

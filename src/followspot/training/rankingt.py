@@ -7,36 +7,37 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import grid_sample
 
 from followspot.boxes import Box
-from followspot.crops import OUTSIDE, Pixels
+from followspot.crops import OUTSIDE
 from followspot.datasets import Sequence
 from followspot.networks import resnet
 from followspot.networks.losses import GAMMA, WEIGHT_DECAY, rankingt_loss
 from followspot.networks.mobilenet import normalised
 from followspot.networks.pretrained import pretrained_weights
-from followspot.networks.rankingt import CropLayers, MapLayers, RankingNet
+from followspot.networks.rankingt import CropLayers, RankingNet, padded
 from followspot.networks.weights import load_weights, save_weights
-from followspot.trackers.rankingt.features import describer
 from followspot.trackers.rankingt.samples import Counts, draw_lesson, region_of_interest
 from followspot.trackers.rankingt.settings import NO_RANKING_HEAD, Settings
 from followspot.training.augment import Camera, Dice
 from followspot.training.bank import Bank, draw
-from followspot.training.distilling import distil, keep_main_components
+from followspot.training.distilling import distil
 from followspot.training.material import Kind
 from followspot.training.step import Measures, Task
 from followspot.training.views import Pose, cut
 
-SIDE, SPAN = 224, 5.0  # of a frame's crop: in pixels, and in mean sides of the target
+SIDE, SPAN = 224, 4.0  # of a frame's crop: in pixels, and in mean sides of the target
+_UNIT = Box(-0.5, -0.5, 1, 1)
 
 
 @dataclass(frozen=True)
 class RankingRecipe:
     leaves_out_otb: ClassVar[bool] = True
-    shared_map: bool = False
     ranking_weight: float = GAMMA
-    rate: float = 5e-4
+    rate: float = 3e-4
     convolution_rate_share: float = 0.1  # MDNet's
+    branch_rate_factor: float = 10.0  # a branch learns only when its video is drawn
 
     def task(self, bank: Bank, held_out: list[Sequence], start: Path | None) -> "RankingTask":
         return RankingTask(self, bank, start)
@@ -49,55 +50,49 @@ class RankingTask(Task):
         super().__init__()
         self.recipe, self.bank = recipe, bank
         self._odds = {held_out: bank.odds({Kind.VIDEO: 1}, held_out) for held_out in (False, True)}
-        counts = Counts(16, 48, 16) if recipe.shared_map else Counts(2, 6, 2)
-        self.counts = counts if recipe.ranking_weight else counts._replace(pairs=0)
-        self.shared = RankingNet(MapLayers() if recipe.shared_map else CropLayers())
+        self.counts = Counts(2, 6, 2 if recipe.ranking_weight else 0)
+        self.shared = RankingNet(layers := CropLayers())
         # A branch is the common one plus its video's own part. Stills and held-out videos have only the common one.
         has_branch = (bank.kinds == Kind.VIDEO) & ~bank.held_out
         self.branch_of = has_branch.cumsum(0) * has_branch
-        own = 0.1 * torch.randn(int(has_branch.sum()) + 1, self.shared.layers.dense_width)
-        own[0] = 0
+        own = torch.zeros(int(has_branch.sum()) + 1, layers.dense_width)
         self.branches = nn.Embedding.from_pretrained(own, freeze=False, padding_idx=0)
         self.network = nn.ModuleList([self.shared, self.branches])
         self.network.to(bank.pixels.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         if start:
             load_weights(start, self.shared)
         else:
-            self._load_convolutions()
-        self.shared.layers.requires_grad_(not recipe.shared_map)
+            teacher = resnet.ResNet18().to(bank.pixels.device)
+            teacher.load_timm(pretrained_weights(resnet.PRETRAINED))
+            distil(teacher, layers, torch.cat([self._frames(32, False)[1][..., 32:-32, 32:-32] for _ in range(20)]))
 
     def optimiser(self) -> torch.optim.Optimizer:
-        rate, shared = self.recipe.rate, self.shared
+        recipe, shared = self.recipe, self.shared
         groups: list[dict[str, Any]] = [
-            {"params": shared.layers.parameters(), "lr": rate * self.recipe.convolution_rate_share},
-            {"params": [*shared.dense.parameters(), *shared.branch.parameters(), *self.branches.parameters()]},
+            {"params": shared.layers.parameters(), "lr": recipe.rate * recipe.convolution_rate_share},
+            {"params": shared.head().parameters()},
+            {"params": self.branches.parameters(), "lr": recipe.rate * recipe.branch_rate_factor},
         ]
-        return torch.optim.Adam(groups, rate, weight_decay=WEIGHT_DECAY, fused=True)
+        return torch.optim.AdamW(groups, recipe.rate, weight_decay=WEIGHT_DECAY, fused=True)
 
     def forward(self, batch_size: int, held_out: bool) -> Measures:
         tracks, images, targets = self._frames(batch_size, held_out)
-        random = np.random.default_rng(int(torch.randint(2**62, ())))
-        features, gaps = [], []
-        for image, target in zip(images, targets, strict=True):
-            region = region_of_interest(target, Settings.region_area)
-            lesson = draw_lesson(target, region, self.counts, random)
-            features.append(describer(self.shared.layers, image, region, target)(lesson.boxes))
-            gaps.append(torch.from_numpy(lesson.gaps))
-        hidden = self.shared.dense(torch.stack(features))
+        boxes, gaps = self._lessons(targets)
+        features = self.shared.layers(crops_of(images, padded(boxes, CropLayers.PADDING), CropLayers.SIDE))
+        hidden = self.shared.dense(features).unflatten(0, (batch_size, -1))
         scores = (self.shared.branch(hidden) + hidden @ self.branches(self.branch_of[tracks])[..., None])[..., 0]
         positives, negatives, *_ = parts = scores.split(self.counts.parts, 1)
         return {
-            "loss": rankingt_loss(parts, torch.cat(gaps).to(scores), self.recipe.ranking_weight) / batch_size,
+            "loss": rankingt_loss(parts, gaps, self.recipe.ranking_weight) / batch_size,
             "wins": (positives.amax(1) > negatives.amax(1)).float().mean(),
         }
 
     def export(self, folder: Path) -> None:
         """Without the videos' branches."""
-        save_weights(folder / "weights.safetensors", self.shared)
-        if not self.recipe.ranking_weight:
-            save_weights(folder / NO_RANKING_HEAD, self.shared.head())
+        export_rankingt(self.shared, folder, has_ranking=bool(self.recipe.ranking_weight))
 
-    def _frames(self, count: int, held_out: bool) -> tuple[Tensor, Pixels, list[Box]]:
+    def _frames(self, count: int, held_out: bool) -> tuple[Tensor, Tensor, Tensor]:
+        """Tracks, a `normalised` image of each, and cx, cy, w, h of the target there."""
         bank, dice, tracks = self.bank, Dice(count, self.bank.pixels.device), draw(self._odds[held_out], count)
         items = bank.starts[tracks] + dice.below(bank.lengths[tracks])
         sizes = bank.boxes[items, 2:]
@@ -107,17 +102,29 @@ class RankingTask(Task):
         )
         shown = cut(bank, items, pose := Pose.upright(dice.normal(0.01, 2), zoom * mirror), SIDE)
         images = torch.where(dice.chance(0.4, 1, 1, 1), Camera.random(dice).film(shown.image), shown.image)
-        pixels = torch.where(shown.in_picture > 0, images * 255, OUTSIDE).byte().permute(0, 2, 3, 1).contiguous()
-        boxes = torch.cat([pose.centre, sizes * zoom], 1) * SIDE
-        return tracks, pixels.cpu().numpy(), [Box.around(*box) for box in boxes.tolist()]
+        images = normalised(torch.where(shown.in_picture > 0, images * 255, OUTSIDE))
+        return tracks, images, torch.cat([pose.centre, sizes * zoom], 1) * SIDE
 
-    def _load_convolutions(self) -> None:
-        layers, device = self.shared.layers, self.bank.pixels.device
-        pixels = np.concatenate([self._frames(32, False)[1] for _ in range(4 if self.recipe.shared_map else 20)])
-        images = normalised(torch.from_numpy(pixels[:, 32:-32, 32:-32]).to(device).permute(0, 3, 1, 2))
-        teacher = layers.backbone if isinstance(layers, MapLayers) else resnet.ResNet18().to(images.device)
-        teacher.load_timm(pretrained_weights(resnet.PRETRAINED))
-        if isinstance(layers, MapLayers):
-            keep_main_components(layers, images)
-        else:
-            distil(teacher, layers, images)
+    def _lessons(self, targets: Tensor) -> tuple[Tensor, Tensor]:
+        """Stretching keeps every IoU, so one large lesson about a square is shared out among the frames."""
+        count, random = len(targets), np.random.default_rng(int(torch.randint(2**62, ())))
+        total = Counts(*(count * each for each in self.counts))
+        lesson = draw_lesson(_UNIT, region_of_interest(_UNIT, Settings.region_area), total, random)
+        parts = zip(torch.from_numpy(lesson.boxes).to(targets).split(total.parts), self.counts.parts, strict=True)
+        boxes = torch.cat([part.reshape(count, each, 4) for part, each in parts], 1) * targets[:, None, 2:].tile(2)
+        boxes[..., :2] += targets[:, None, :2]
+        return boxes, torch.from_numpy(lesson.gaps).to(targets)
+
+
+def crops_of(images: Tensor, boxes: Tensor, side: int) -> Tensor:
+    """Square images' boxes [batch, count, 4], which are x, y, w, h, as [batch * count, channels, side, side]."""
+    steps = (torch.arange(side, device=images.device) + 0.5) / side
+    x, y = ((boxes[..., :2, None] + boxes[..., 2:, None] * steps) * (2 / images.shape[-1]) - 1).unbind(2)
+    grid = torch.stack(torch.broadcast_tensors(x[:, :, None], y[..., None]), -1).flatten(1, 2)
+    return grid_sample(images, grid, align_corners=False).unflatten(2, (-1, side)).transpose(1, 2).flatten(0, 1)
+
+
+def export_rankingt(network: RankingNet, folder: Path, has_ranking: bool) -> None:
+    save_weights(folder / "weights.safetensors", network)
+    if not has_ranking:
+        save_weights(folder / NO_RANKING_HEAD, network.head())

@@ -19,17 +19,18 @@ from followspot.training.creatures import drawn_creatures
 from followspot.training.fftnet import FFTNetRecipe
 from followspot.training.loop import CHECKPOINT, Schedule, train
 from followspot.training.rankingt import RankingRecipe
+from followspot.training.rankingt_fast import FastRankingRecipe
 from followspot.training.spot import LARGE, SpotRecipe
 from followspot.training.workers import joined_worker
 
-Recipe = SpotRecipe | FFTNetRecipe | RankingRecipe
+Recipe = SpotRecipe | FFTNetRecipe | RankingRecipe | FastRankingRecipe
 
 MODELS: dict[str, tuple[Recipe, Schedule]] = {
     "spot": (SpotRecipe(), Schedule(steps=50_000, batch_size=24)),
     "spot-large": (LARGE, Schedule(steps=20_000, batch_size=12)),
     "fftnet": (FFTNetRecipe(), Schedule(steps=40 * 12_000 // 128, batch_size=128)),
-    "rankingt": (RankingRecipe(), Schedule(steps=20_000, batch_size=8, validation_samples=64)),
-    "rankingt-fast": (RankingRecipe(shared_map=True), Schedule(steps=400, batch_size=8, validation_samples=64)),
+    "rankingt": (RankingRecipe(), Schedule(steps=6_000, batch_size=48)),
+    "rankingt-fast": (FastRankingRecipe(), Schedule(steps=6_000, batch_size=48)),
 }
 
 

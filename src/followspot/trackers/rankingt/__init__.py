@@ -28,4 +28,5 @@ def create_rankingt(
     from followspot.trackers.rankingt.runtime import load_network
     from followspot.trackers.rankingt.tracker import RankingT
 
-    return RankingT(settings, load_network(Path(weights or WEIGHTS / settings.model), settings, device), threads)
+    network = load_network(Path(weights or WEIGHTS / settings.model), settings, device, threads)
+    return RankingT(settings, network, threads)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from followspot.trackers.rankingt.samples import Counts, Spread
 
 NO_RANKING_HEAD = "no-ranking-head.safetensors"
+GRAPH = "features.onnx"
 MAX_CACHES = 16
 
 

@@ -42,7 +42,7 @@ SLOPE, LEAST_GAP = 7.5, 0.15  # of the fitted score against IoU; between the IoU
 class FastRankingRecipe:
     leaves_out_otb: ClassVar[bool] = True
     ranking_weight: float = GAMMA
-    rate: float = 7e-4
+    rate: float = 1.2e-3
     backbone_rate_share: float = 0.3
     weight_decay: float = 0.02
     fine_tune: bool = False  # keeps the convolutions as they are

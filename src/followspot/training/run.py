@@ -30,7 +30,7 @@ MODELS: dict[str, tuple[Recipe, Schedule]] = {
     "spot-large": (LARGE, Schedule(steps=20_000, batch_size=12)),
     "fftnet": (FFTNetRecipe(), Schedule(steps=40 * 12_000 // 128, batch_size=128)),
     "rankingt": (RankingRecipe(), Schedule(steps=6_000, batch_size=48)),
-    "rankingt-fast": (FastRankingRecipe(), Schedule(steps=6_000, batch_size=48)),
+    "rankingt-fast": (FastRankingRecipe(), Schedule(steps=3_000, batch_size=96)),
 }
 
 

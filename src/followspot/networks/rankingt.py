@@ -118,17 +118,20 @@ def padded(boxes: Tensor, factor: float) -> Tensor:
 def roi_align(maps: Tensor, boxes: Tensor, bins: int) -> Tensor:
     """Maps read at the bins' centres of boxes [batch, count, 4], which are x, y, w, h with cells on whole numbers."""
     batch, channels, rows, columns = maps.shape
-    steps = (torch.arange(bins, device=boxes.device) + 0.5) / bins
-    places = (boxes[..., :2, None] + boxes[..., 2:, None] * steps).flatten(0, 1)
+    # Boxes go along the last axis until the end, as products along a short axis are several times slower.
+    flat = boxes.flatten(0, 1).T.contiguous()
+    places = flat[:2, None] + flat[2:, None] * ((torch.arange(bins, device=boxes.device)[:, None] + 0.5) / bins)
     before = places.floor()
-    weights = torch.stack([1 - (places - before), places - before], -1)
-    taps = torch.stack([before, before + 1], -1).int()
-    x, y = taps[:, 0].clamp(0, columns - 1), taps[:, 1].clamp(0, rows - 1)
-    y = y + rows * torch.arange(batch, dtype=y.dtype, device=y.device).repeat_interleave(boxes.shape[1]).view(-1, 1, 1)
-    cells = y[:, :, None, :, None] * columns + x[:, None, :, None]
-    shares = weights[:, 1, :, None, :, None] * weights[:, 0, None, :, None]
+    across, down = torch.stack([1 - (places - before), places - before], 2)
+    x, y = torch.stack([before, before + 1], 2).int()
+    first_rows = torch.arange(batch, dtype=y.dtype, device=y.device).repeat_interleave(boxes.shape[1]) * rows
+    x, y = x.clamp(0, columns - 1), (y.clamp(0, rows - 1) + first_rows) * columns
+    cells, shares = (
+        each.flatten(0, 3).T.reshape(-1, 4)
+        for each in (y[:, None, :, None] + x[:, None], down[:, None, :, None] * across[:, None])
+    )
     table = maps.permute(0, 2, 3, 1).reshape(-1, channels)
-    pooled = embedding_bag(cells.view(-1, 4), table, mode="sum", per_sample_weights=shares.view(-1, 4))
+    pooled = embedding_bag(cells, table, mode="sum", per_sample_weights=shares)
     return pooled.view(*boxes.shape[:2], bins**2 * channels)
 
 

@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 import onnx
 import torch
 from torch import Tensor
-from torch.nn.functional import pad, relu
+from torch.nn.functional import relu
 
 from followspot.datasets import Sequence
 from followspot.networks.losses import GAMMA, KAPPA, overlaps, ranking_loss
@@ -117,16 +117,18 @@ class FastRankingTask(Task):
         """Of the last two frames' boxes: the shared dense layers' scores, plus the fitted branch's."""
         count, shared = len(features) // FRAMES, self.network.branch(self.network.dense(features))
         wanted = SLOPE * (ious.clamp(NEGATIVE_BELOW, 1 if self.recipe.ranking_weight else POSITIVE_ABOVE) - 0.5)
-        features = pad(features, (0, 1), value=BIAS_INPUT)
+        known, judged = features.chunk(2)
+        known = torch.cat(known.chunk(2), 1)
         # Half of the fits have the first frame alone, as a tracker has at its start.
         is_known = episodes.present[: 2 * count] & (torch.arange(2 * count, device=ious.device) < 1.5 * count)
-        known, errors = (
-            torch.cat((each[: 2 * count] * is_known[:, None, None]).chunk(2), 1)
-            for each in (features, wanted[..., None] - shared)
-        )
-        ridge = RIDGE * features.detach().square().sum(2).mean() * torch.eye(known.shape[1], device=known.device)
-        branch = known.mT @ torch.linalg.solve(known @ known.mT + ridge, errors)
-        return (shared[2 * count :] + features[2 * count :] @ branch.repeat(2, 1, 1))[..., 0]
+        is_known = torch.cat(is_known[:, None, None].expand(-1, features.shape[1], 1).chunk(2), 1)
+        errors = torch.cat((wanted[..., None] - shared)[: 2 * count].chunk(2), 1)
+        products = known @ known.mT + BIAS_INPUT**2
+        ridge = RIDGE * products.detach().diagonal(0, 1, 2).mean() * torch.eye(known.shape[1], device=known.device)
+        shares = torch.linalg.solve(products * (is_known & is_known.mT) + ridge, errors * is_known)
+        branch, bias = shares.mT @ known, BIAS_INPUT**2 * shares.sum(1)
+        fitted = (judged.unflatten(0, (2, count)) * branch).sum(3) + bias
+        return shared[2 * count :, :, 0] + fitted.flatten(0, 1)
 
 
 def _int8_graph(layers: MobileNetLayers, images: Tensor) -> onnx.ModelProto:

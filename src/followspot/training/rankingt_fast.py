@@ -92,7 +92,9 @@ class FastRankingTask(Task):
             maps = self.layers(images.contiguous(memory_format=torch.channels_last))
         features = self.layers.pool(maps, torch.cat([boxes[..., :2] - boxes[..., 2:] / 2, boxes[..., 2:]], -1))
         ious = _ious(boxes, episodes.boxes) * episodes.present[:, None]
-        scores = self._scores(features, ious, episodes)
+        shared = self.network.branch(self.network.dense(features))[..., 0]
+        scores = self._scores(features, shared, ious, episodes)
+        misranked_alone = _misranked(shared, ious)  # so that the shared layers know a good frame for any target
 
         judged = slice(2 * batch_size, None)
         is_twin = ((_ious(boxes, episodes.twins) > NEGATIVE_BELOW) & episodes.has_twin[:, None])[judged]
@@ -100,10 +102,10 @@ class FastRankingTask(Task):
         is_positive, is_negative = ious > POSITIVE_ABOVE, (ious < NEGATIVE_BELOW) & ~is_twin
         missed = (relu(1 - scores) * is_positive).sum() / is_positive.sum().clamp(min=1)
         mistaken = (relu(1 + scores) * is_negative).topk(HARD).values.mean()
-        misranked = ranking_loss(scores[:, :NEAR], ious[:, :NEAR].clamp(min=NEGATIVE_BELOW), LEAST_GAP)
+        misranked = 2 * _misranked(scores, ious) + misranked_alone
         chosen = ious.gather(1, scores.argmax(1, keepdim=True))[:, 0]
         return {
-            "loss": KAPPA * (missed + mistaken) + 2 * self.recipe.ranking_weight * misranked,  # a pair counts both ways
+            "loss": KAPPA * (missed + mistaken) + self.recipe.ranking_weight * misranked,
             "iou": chosen.sum() / present.sum().clamp(min=1),
         }
 
@@ -113,22 +115,26 @@ class FastRankingTask(Task):
             torch.manual_seed(0)
             save_graph(_int8_graph(deepcopy(self.layers).cpu(), self.sample(16, False).images.cpu()), folder / GRAPH)
 
-    def _scores(self, features: Tensor, ious: Tensor, episodes: Episodes) -> Tensor:
+    def _scores(self, features: Tensor, shared: Tensor, ious: Tensor, episodes: Episodes) -> Tensor:
         """Of the last two frames' boxes: the shared dense layers' scores, plus the fitted branch's."""
-        count, shared = len(features) // FRAMES, self.network.branch(self.network.dense(features))
+        count = len(features) // FRAMES
         wanted = SLOPE * (ious.clamp(NEGATIVE_BELOW, 1 if self.recipe.ranking_weight else POSITIVE_ABOVE) - 0.5)
         known, judged = features.chunk(2)
         known = torch.cat(known.chunk(2), 1)
         # Half of the fits have the first frame alone, as a tracker has at its start.
         is_known = episodes.present[: 2 * count] & (torch.arange(2 * count, device=ious.device) < 1.5 * count)
         is_known = torch.cat(is_known[:, None, None].expand(-1, features.shape[1], 1).chunk(2), 1)
-        errors = torch.cat((wanted[..., None] - shared)[: 2 * count].chunk(2), 1)
+        errors = torch.cat((wanted - shared)[: 2 * count, :, None].chunk(2), 1)
         products = known @ known.mT + BIAS_INPUT**2
         ridge = RIDGE * products.detach().diagonal(0, 1, 2).mean() * torch.eye(known.shape[1], device=known.device)
         shares = torch.linalg.solve(products * (is_known & is_known.mT) + ridge, errors * is_known)
         branch, bias = shares.mT @ known, BIAS_INPUT**2 * shares.sum(1)
         fitted = (judged.unflatten(0, (2, count)) * branch).sum(3) + bias
-        return shared[2 * count :, :, 0] + fitted.flatten(0, 1)
+        return shared[2 * count :] + fitted.flatten(0, 1)
+
+
+def _misranked(scores: Tensor, ious: Tensor) -> Tensor:
+    return ranking_loss(scores[:, :NEAR], ious[:, :NEAR].clamp(min=NEGATIVE_BELOW), LEAST_GAP)
 
 
 def _int8_graph(layers: MobileNetLayers, images: Tensor) -> onnx.ModelProto:

@@ -43,7 +43,7 @@ class FastRankingRecipe:
     leaves_out_otb: ClassVar[bool] = True
     ranking_weight: float = GAMMA
     rate: float = 1.2e-3
-    backbone_rate_share: float = 0.3
+    backbone_rate_share: float = 0.2
     weight_decay: float = 0.02
     fine_tune: bool = False  # keeps the convolutions as they are
 

@@ -10,14 +10,17 @@ import followspot
 from followspot import InputError
 from followspot.boxes import Box, iou
 from followspot.networks.losses import rankingt_loss
-from followspot.networks.rankingt import roi_align
+from followspot.networks.rankingt import MobileNetLayers, RankingNet, ResNetLayers, roi_align, scaled
+from followspot.networks.weights import load_weights, save_weights
 from followspot.trackers.rankingt import create_rankingt
 from followspot.trackers.rankingt.caches import Caches
+from followspot.trackers.rankingt.features import describer
 from followspot.trackers.rankingt.learner import Learner, Memory
 from followspot.trackers.rankingt.proposals import edge_boxes, edge_maps
 from followspot.trackers.rankingt.samples import Counts, draw_lesson, region_of_interest
 from followspot.trackers.rankingt.settings import FAST, PUBLISHED
 from followspot.trackers.rankingt.survey import look_alikes
+from followspot.trackers.runtime import WEIGHTS
 
 BOX = (100, 120, 40, 40)
 
@@ -45,6 +48,32 @@ def test_pooling_reads_a_ramp_at_the_bins_centres():
     pooled = roi_align(torch.stack([ramps, -ramps]), torch.tensor([[[1.5, 2, 5, 3]]] * 2), 2)
     assert torch.equal(pooled[0], -pooled[1])
     assert pooled[0].view(4, 2).tolist() == [[2.75, 2.75], [5.25, 2.75], [2.75, 4.25], [5.25, 4.25]]
+
+
+def test_what_lies_beyond_the_middle_of_a_map_does_not_change_its_scaling():
+    cells = torch.randn(1, 3, 24, 24, generator=torch.Generator().manual_seed(0))
+    widened = torch.nn.functional.pad(cells, (16,) * 4, value=9)
+    assert torch.allclose(scaled(widened)[..., 16:-16, 16:-16], scaled(cells), atol=1e-5)
+
+
+def test_the_shipped_graph_gives_the_features_of_the_shipped_weights():
+    load_weights(WEIGHTS / "rankingt-fast" / "weights.safetensors", network := RankingNet(MobileNetLayers()).eval())
+    box, graph = Box(*true_box(0)), followspot.create("rankingt-fast", device="cpu")._network.layers
+    exact, quick = (
+        describer(layers, picture(0), region_of_interest(box, 7), box)(np.array([box]))
+        for layers in (network.layers, graph)
+    )
+    assert 0.95 < torch.cosine_similarity(exact, quick) < 1
+
+
+def test_weights_with_resnet_layers_still_track(tmp_path):
+    torch.manual_seed(0)
+    network = RankingNet(ResNetLayers())
+    shapes = {name: tuple(weight.shape) for name, weight in network.state_dict().items()}
+    assert shapes["layers.narrow.weight"] == (160, 384, 1, 1) and shapes["dense.0.weight"] == (64, 4000)
+    save_weights(tmp_path / "weights.safetensors", network)
+    rows = list(followspot.track(map(picture, range(6)), true_box(0), tracker="rankingt-fast", weights=tmp_path))
+    assert iou(rows[-1].box, true_box(5)) > 0.7
 
 
 def test_edges_are_thin_and_their_angle_is_the_normals():
@@ -102,7 +131,7 @@ def test_an_older_cache_finds_a_view_that_the_active_model_has_unlearned():
         tracker = followspot.create("rankingt-fast", caches=caches)
         tracker.init(scene((TARGET, BOX)), BOX)
         tracker._learner.model[1].bias.detach().fill_(-100)
-        tracker._caches.refresh(tracker._learner.model, torch.ones(4000))
+        tracker._caches.refresh(tracker._learner.model, torch.ones(MobileNetLayers.outputs))
         states.append(tracker.update(scene((TARGET, BOX))).state)
     assert states == ["lost", "tracked"]
 
@@ -147,8 +176,8 @@ def test_a_weak_match_is_followed_but_not_learned_and_widens_the_region(monkeypa
 
 def test_the_published_layers_follow_too():
     """With fewer boxes than the paper's, as each one is a pass through the network."""
-    few = replace(PUBLISHED, candidates=80, first_lesson=Counts(48, 160, 32), lesson=Counts(8, 16, 4), first_steps=20)
-    tracker = create_rankingt(replace(few, negatives_mined=192))
+    few = replace(PUBLISHED, first_lesson=Counts(48, 160, 32), lesson=Counts(8, 16, 4), first_steps=20)
+    tracker = create_rankingt(replace(few, candidates=80, local_candidates=(80,), negatives_mined=192))
     tracker.init(picture(0), true_box(0))
     for index in (2, 4, 6):
         result = tracker.update(picture(index))
@@ -171,7 +200,7 @@ def test_mistakes_are_named(tmp_path):
         ({"caches": 0}, "caches must be"),
         ({"device": "tpu"}, "no device 'tpu'"),
         ({"weights": tmp_path}, "no weights"),
-        ({"weights": followspot.trackers.runtime.WEIGHTS / "spot"}, "another network"),
+        ({"weights": WEIGHTS / "spot"}, "another network"),
     ):
         with pytest.raises(InputError, match=cause):
             followspot.create("rankingt", **options)

@@ -17,8 +17,9 @@ from followspot.crops import crop
 from followspot.datasets import Sequence
 from followspot.datasets.overlap import overlaps_otb
 from followspot.networks.mobilenet import normalised
-from followspot.networks.rankingt import CropLayers, ResNetLayers, RankingNet
-from followspot.networks.weights import load_weights
+from followspot.networks.rankingt import CropLayers
+from followspot.networks.resnet import ResNet18
+from followspot.networks.weights import read_tensors
 from followspot.training import rankingt
 from followspot.training.augment import Dice
 from followspot.training.bank import read_bank
@@ -39,13 +40,6 @@ def trained(data, tmp_path_factory):
     folder, schedule = tmp_path_factory.mktemp("fftnet"), Schedule(2, 2, validation_samples=2)
     train_model([data], folder, FFTNetRecipe(augment=True), schedule, shipped("fftnet"))
     return folder
-
-
-@pytest.fixture(scope="module")
-def resnet():
-    network = RankingNet(ResNetLayers())
-    load_weights(shipped("rankingt-fast"), network)
-    return network.layers.backbone
 
 
 def test_fftnet_exports_weights_that_track(trained):
@@ -154,8 +148,12 @@ def test_pretraining_rankingt_fast_reaches_its_first_convolution(bank):
 
 
 def test_the_command_pretrains_without_ranking(data, tmp_path):
-    options = ["--weights", "shipped", "--no-ranking", "--steps", 2, "--batch-size", 2, "--out", tmp_path / "run"]
-    run("train", "rankingt-fast", "--data", data, *options)
+    options = ["--weights", "shipped", "--fine-tune", "--no-ranking", "--steps", 2, "--batch-size", 2]
+    run("train", "rankingt-fast", "--data", data, *options, "--out", tmp_path / "run")
+    before, after = (
+        read_tensors(file)[0] for file in (shipped("rankingt-fast"), tmp_path / "run" / "weights.safetensors")
+    )
+    assert all(torch.equal(before[name], after[name]) == name.startswith("layers.") for name in before)
     shutil.move(tmp_path / "run", tmp_path / "moved")
     frames, options = map(picture, range(6)), {"weights": tmp_path / "moved", "without": "ranking"}
     assert (
@@ -166,8 +164,9 @@ def test_the_command_pretrains_without_ranking(data, tmp_path):
 
 
 @torch.no_grad()
-def test_distilled_layers_copy_their_teacher(bank, resnet):
+def test_distilled_layers_copy_their_teacher(bank):
     torch.manual_seed(0)
+    resnet = ResNet18()
     images, layers = normalised(EpisodeSampler(bank, 128, 2.7)(4, False).images), CropLayers()
     distil(resnet, layers, images)
     ours = layers(images).view(16, 512, 4, 4)[:, :256].movedim(1, 0).flatten(1)

@@ -27,9 +27,7 @@ def describer(layers: CropLayers | MapLayers, picture: Picture, region: Box, tar
         )
 
     needed = np.array(region[2:]) + np.array(target[2:]) * (layers.PADDING - 1)
-    # Halfway to a square, so that a thin target spans a few cells without looking strange.
-    zoom = layers.TARGET_SIDE / np.sqrt(np.array(target[2:]) * math.sqrt(target.w * target.h))
-    zoom = np.minimum(zoom, _LONGEST_MAP / needed)
+    zoom = np.minimum(layers.TARGET_SIDE / math.sqrt(target.w * target.h), _LONGEST_MAP / needed)
     size = np.ceil(needed * zoom / layers.MULTIPLE) * layers.MULTIPLE
     shown = Box.around(*region.centre, *size / zoom)
     pixels = brightened(crop(picture, shown, int(size[0]), int(size[1])))

@@ -72,7 +72,7 @@ def draw_positives(target: Box, count: int, random: Generator) -> Boxes:
     return _enough(draw, count)
 
 
-def draw_lesson(target: Box, region: Box, counts: Counts, random: Generator) -> Lesson:
+def draw_lesson(target: Box, region: Box, counts: Counts, random: Generator, least_gap: float = LEAST_GAP) -> Lesson:
     """The region has to leave room for negatives."""
 
     def negatives(count: int) -> Boxes:
@@ -83,7 +83,7 @@ def draw_lesson(target: Box, region: Box, counts: Counts, random: Generator) -> 
     def pairs(count: int) -> Boxes:
         boxes = np.stack([around(target, count, spread, random) for spread in (_BETTER, _WORSE)], 1)
         better, worse = iou(boxes, target).T
-        return boxes[(worse >= LEAST_PAIR_IOU) & (better - worse >= LEAST_GAP)]
+        return boxes[(worse >= LEAST_PAIR_IOU) & (better - worse >= least_gap)]
 
     better, worse = _enough(pairs, counts.pairs).transpose(1, 0, 2)
     boxes = [draw_positives(target, counts.positives, random), _enough(negatives, counts.negatives), better, worse]

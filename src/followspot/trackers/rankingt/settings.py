@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from followspot.trackers.rankingt.samples import Counts, Spread
+from followspot.trackers.rankingt.samples import LEAST_GAP, Counts, Spread
 
 NO_RANKING_HEAD = "no-ranking-head.safetensors"
 GRAPH = "features.onnx"
@@ -17,7 +17,11 @@ class Settings:
 
     # The paper's.
     region_area: float = 7.0  # in target areas
-    candidates: int = 256  # in each of the two searches
+    candidates: int = 256
+    local_candidates: tuple[int, ...] = (256,)  # in each round of the local search
+    proposes_when_sure: bool = True  # or Edge Boxes runs only in a widened region
+    least_gap: float = LEAST_GAP  # between a pair's IoUs
+    learn_clear_every: int = 1  # frames
     first_lesson: Counts = Counts(750, 7000, 200)  # noqa: RUF009 (these are tuples)
     lesson: Counts = Counts(64, 256, 48)  # noqa: RUF009
     steps: int = 7
@@ -43,6 +47,8 @@ class Settings:
     proposals: int = 32  # at most, of the first search's candidates
     search: Spread = Spread(0.25, 0.03, 0.02)  # noqa: RUF009
     local_search: Spread = Spread(0.05, 0.03, 0.02)  # noqa: RUF009
+    framing_weight: float = 0.0  # of the pretrained layers' score, in the local search
+    clear_above: float = 3.0  # in score
     distance_cost: float = 2.0  # in score, for each mean side that a candidate lies from the last box
     size_rate: float = 0.6
     widening: float = 1.3  # of the region's sides, for each lost frame
@@ -65,14 +71,24 @@ PUBLISHED = Settings()
 FAST = Settings(
     model="rankingt-fast",
     shared_map=True,
-    negatives_mined=512,
+    candidates=192,
+    local_candidates=(64, 64),
+    proposes_when_sure=False,
+    least_gap=0.1,
+    learn_clear_every=2,
+    first_lesson=Counts(750, 2000, 200),
+    negatives_mined=256,
+    averaged=10,
+    local_search=Spread(0.05, 0.045, 0.035),
+    framing_weight=1.0,
+    size_rate=0.5,
     good_enough=2.0,
     rate=1.5e-4,
     pretrained_share=1.0,
     learn_above=1.0,
     sure_above=2.0,
     far_premium=1.0,
-    survey_every=5,
+    survey_every=6,
 )
 # What `without` can switch off: the paper's NoRanking and NoCache.
 PARTS: dict[str, Callable[[Settings], Settings]] = {

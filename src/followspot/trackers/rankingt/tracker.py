@@ -41,6 +41,7 @@ class Find(NamedTuple):
 class RankingT(Tracker):
     def __init__(self, settings: Settings, network: RankingNet, threads: int) -> None:
         self._settings, self._network, self._threads = settings, network, threads
+        self._pretrained = network.head()
 
     def _start(self, picture: Picture, box: Box) -> None:
         settings = self._settings
@@ -52,7 +53,7 @@ class RankingT(Tracker):
             features, gaps = self._lesson(describe, region, settings.first_lesson)
             varied = self._other_positives(picture)
             features[: len(varied)] = varied
-            self._learner = Learner(self._network.head(), features, gaps, settings, self._random)
+            self._learner = Learner(self._pretrained, features, gaps, settings, self._random)
             self._caches = Caches(settings.caches)
             self._caches.refresh(self._learner.model, describe(np.array([box])))
 
@@ -79,7 +80,7 @@ class RankingT(Tracker):
             if is_seen:
                 size = last[2:] * np.divide(found.box[2:], last[2:]) ** settings.size_rate
                 self._box = kept_in_frame(Box.around(*found.box.centre, *size), last, *picture.shape[1::-1])
-                if found.score > settings.learn_above and self._caches.agree(found.features, settings.learn_above):
+                if self._should_learn(found):
                     self._learn(picture, describe, region)
             self._frame += 1
             if self._frame % settings.cache_every == 0:
@@ -89,33 +90,39 @@ class RankingT(Tracker):
     def _candidates(self, picture: Picture, region: Box) -> Boxes:
         """Edge Boxes, random boxes near the last one, and random boxes anywhere in the region."""
         settings, half = self._settings, self._settings.candidates // 2
-        proposed = edge_boxes(picture, region, self._box, settings.proposals)
+        proposes = settings.proposes_when_sure or self._reach > 1
+        proposed = edge_boxes(picture, region, self._box, settings.proposals) if proposes else np.empty((0, 4))
         near = around(self._box, half - len(proposed), settings.search, self._random)
         return np.concatenate([proposed, near, across(region, self._box, half, settings.search, self._random)])
 
     def _search(self, model: nn.Module, boxes: Boxes, features: Tensor, describe: Describe) -> Find:
         """The best of these boxes, refined by the local search."""
         settings = self._settings
-        scores = model(features).cpu().numpy()
-        first = Box(*boxes[self._merits(boxes, scores).argmax()])
-        local = around(
-            Box.around(*first.centre, *self._box[2:]), settings.candidates, settings.local_search, self._random
-        )
-        more = describe(local)
-        boxes, scores = np.concatenate([boxes, local]), np.concatenate([scores, model(more).cpu().numpy()])
-        top = np.argsort(-self._merits(boxes, scores), kind="stable")[: settings.averaged]
-        best = int(top[0])
-        together = boxes[top][iou(boxes[top], boxes[best]) > 0.5]
-        seen = features[best] if best < len(features) else more[best - len(features)]
-        return Find(Box(*together.mean(0)), float(scores[best]), seen[None])
+        best = Box(*boxes[self._merits(boxes, model(features)).argmax()])
+        for count in settings.local_candidates:
+            boxes = np.concatenate([[best], around(best, count - 1, settings.local_search, self._random)])
+            scores = model(features := describe(boxes))
+            # The active model has learned the errors of earlier boxes. The pretrained one has not.
+            framing = settings.framing_weight * self._pretrained(features) if settings.framing_weight else 0
+            top = np.argsort(-self._merits(boxes, scores + framing), kind="stable")[: settings.averaged]
+            best = Box(*boxes[top[0]])
+        together = boxes[top][iou(boxes[top], best) > 0.5]
+        return Find(Box(*together.mean(0)), float(scores[top[0]]), features[top[0], None])
 
-    def _merits(self, boxes: Boxes, scores: np.ndarray) -> np.ndarray:
-        return scores - self._settings.distance_cost * self._distances(boxes) / self._reach
+    def _merits(self, boxes: Boxes, scores: Tensor) -> np.ndarray:
+        return scores.cpu().numpy() - self._settings.distance_cost * self._distances(boxes) / self._reach
 
     def _distances(self, boxes: Boxes) -> np.ndarray:
         """From the last box, in its mean sides."""
         last = self._box
         return np.hypot(*(boxes[:, :2] + boxes[:, 2:] / 2 - last.centre).T) / math.sqrt(last.w * last.h)
+
+    def _should_learn(self, found: Find) -> bool:
+        settings = self._settings
+        is_due = found.score < settings.clear_above or self._frame % settings.learn_clear_every == 0
+        return (
+            is_due and found.score > settings.learn_above and self._caches.agree(found.features, settings.learn_above)
+        )
 
     def _learn(self, picture: Picture, describe: Describe, region: Box) -> None:
         settings, counts = self._settings, self._settings.lesson
@@ -128,7 +135,7 @@ class RankingT(Tracker):
         self._learner.learn(features, gaps)
 
     def _lesson(self, describe: Describe, region: Box, counts: Counts) -> tuple[Tensor, Tensor]:
-        lesson = draw_lesson(self._box, region, counts, self._random)
+        lesson = draw_lesson(self._box, region, counts, self._random, self._settings.least_gap)
         features = describe(lesson.boxes)
         return features, torch.from_numpy(lesson.gaps).to(features)
 

@@ -30,6 +30,7 @@ from followspot.trackers.rankingt.survey import look_alikes
 from followspot.trackers.rankingt.views import other_views
 
 _FAR = 1.5  # mean sides, beyond which a find needs no higher score
+_USUAL_SIZE_RATE = 0.03
 
 
 class Find(NamedTuple):
@@ -47,6 +48,7 @@ class RankingT(Tracker):
         settings = self._settings
         self._random = np.random.default_rng(0)
         self._box, self._reach, self._frame = box, 1.0, 0
+        self._usual_size = np.log(box[2:])
         with running(self._threads):
             region = region_of_interest(box, settings.region_area * settings.widest**2)
             describe = describer(self._network.layers, picture, region, box)
@@ -80,6 +82,7 @@ class RankingT(Tracker):
             if is_seen:
                 size = last[2:] * np.divide(found.box[2:], last[2:]) ** settings.size_rate
                 self._box = kept_in_frame(Box.around(*found.box.centre, *size), last, *picture.shape[1::-1])
+                self._usual_size += _USUAL_SIZE_RATE * (np.log(last[2:]) - self._usual_size)
                 if self._should_learn(found):
                     self._learn(picture, describe, region)
             self._frame += 1
@@ -110,7 +113,9 @@ class RankingT(Tracker):
         return Find(Box(*together.mean(0)), float(scores[top[0]]), features[top[0], None])
 
     def _merits(self, boxes: Boxes, scores: Tensor) -> np.ndarray:
-        return scores.cpu().numpy() - self._settings.distance_cost * self._distances(boxes) / self._reach
+        settings, oddness = self._settings, np.square(np.log(boxes[:, 2:]) - self._usual_size).sum(1)
+        costs = settings.distance_cost * self._distances(boxes) / self._reach + settings.size_cost * oddness
+        return scores.cpu().numpy() - costs
 
     def _distances(self, boxes: Boxes) -> np.ndarray:
         """From the last box, in its mean sides."""

@@ -140,8 +140,7 @@ def test_an_older_cache_finds_a_view_that_the_active_model_has_unlearned():
 def test_it_follows_a_target_that_changes_shape(without):
     truth = [(100 + 3 * index, 120, 40 + index / 2, 40 - index / 4) for index in range(30)]
     boxes, lost = follow([scene((TARGET, box)) for box in truth], BOX, "rankingt-fast", without=without)
-    # A box of the first shape would end at 0.63. Only the ranking term is meant to do better.
-    assert iou(boxes, truth).min() > (0.6 if without else 0.75) and not lost.any()
+    assert iou(boxes, truth).min() > 0.75 and not lost.any()  # a box of the first shape would end at 0.63
 
 
 def test_it_says_when_the_target_is_gone_and_finds_it_nearby():
@@ -164,12 +163,21 @@ def test_a_survey_frames_the_look_alike_and_never_the_target():
         assert iou(found[0], twin) > 0.8 and iou(found, target).max() < 0.3
 
 
+def test_a_clear_target_is_learned_on_every_third_frame(monkeypatch):
+    tracker, frame, learned = followspot.create("rankingt-fast"), scene((TARGET, BOX)), []
+    tracker.init(frame, BOX)
+    for index in range(7):
+        monkeypatch.setattr(Learner, "learn", lambda *_, index=index: learned.append(index))
+        tracker.update(frame)
+    assert learned == [0, 3, 6]
+
+
 def test_a_weak_match_is_followed_but_not_learned_and_widens_the_region(monkeypatch):
     tracker, frame, learned = followspot.create("rankingt-fast"), scene((TARGET, BOX)), []
     tracker.init(frame, BOX)
     branch = tracker._learner.model[1]
     branch.weight.detach().zero_()
-    branch.bias.detach().fill_(0.5)
+    branch.bias.detach().fill_(0.75)
     monkeypatch.setattr(Learner, "learn", lambda *_: learned.append(1))
     assert tracker.update(frame).state == "tracked" and not learned and tracker._reach > 1
 

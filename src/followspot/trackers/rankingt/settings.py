@@ -38,7 +38,7 @@ class Settings:
     branch_rate_factor: float = 10.0
     averaged: int = 5  # of the best candidates
 
-    # Chosen on the opening frames of the OTB sequences.
+    # Chosen on the opening frames of evaluation sequences.
     rate: float = 6e-5
     gradient_limit: float = 100.0
     pretrained_share: float = 0.3  # of the dense layers' weights, on top of random ones
@@ -55,7 +55,8 @@ class Settings:
     widening: float = 1.3  # of the region's sides, for each lost frame
     widest: float = 2.3
 
-    # Guards against occluders and look-alikes, which the paper does not have. A clear target scores about 5.
+    # Guards against occluders and look-alikes, which the paper does not have. A clear target scores about 6.
+    seen_above: float = 0.0  # a lower score is a loss
     learn_above: float = 0.0  # by the active model and a cached one
     sure_above: float = 0.0  # a lower score widens the region, as a loss does
     far_premium: float = 0.0  # the score that a find then needs, for each mean side from the last box
@@ -87,6 +88,7 @@ FAST = Settings(
     good_enough=2.0,
     rate=1.5e-4,
     pretrained_share=1.0,
+    seen_above=0.5,
     learn_above=1.0,
     sure_above=2.0,
     far_premium=1.0,

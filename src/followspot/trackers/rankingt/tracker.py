@@ -67,7 +67,7 @@ class RankingT(Tracker):
             candidates = self._candidates(picture, region)
             features = describe(candidates)
             found = self._search(active, candidates, features, describe)
-            for older in self._caches.models[:-1] if found.score <= 0 else ():
+            for older in self._caches.models[:-1] if found.score <= settings.seen_above else ():
                 # The target may be back in a view that only an older model knows.
                 if (known := self._search(older, candidates, features, describe)).score > 1:
                     active.load_state_dict(older.state_dict())
@@ -75,7 +75,7 @@ class RankingT(Tracker):
                     break
 
             jump = min(float(self._distances(np.array([found.box]))[0]), _FAR) if self._reach > 1 else 0
-            margin = found.score - settings.far_premium * jump
+            margin = found.score - settings.seen_above - settings.far_premium * jump
             is_seen = margin > 0
             is_sure = is_seen and found.score > settings.sure_above
             self._reach = 1 if is_sure else min(self._reach * settings.widening, settings.widest)

@@ -134,7 +134,7 @@ def test_each_video_trains_a_branch_of_its_own(bank):
 
 
 def test_pretraining_cuts_the_crops_that_tracking_cuts():
-    frame, boxes = picture(0)[:200, :200], torch.tensor([[20.5, 30, 60, 90], [70, 41.2, 100, 50]])
+    frame, boxes = picture(0, 640, 360)[:200, :200], torch.tensor([[20.5, 30, 60, 90], [70, 41.2, 100, 50]])
     images = torch.from_numpy(np.stack([frame * 0, frame])).permute(0, 3, 1, 2).float()
     ours = rankingt.crops_of(images, boxes.expand(2, 2, 4), 107)[2:].permute(0, 2, 3, 1).numpy()
     assert abs(ours - [crop(frame, box, 107, 107) for box in boxes.tolist()]).max() < 2

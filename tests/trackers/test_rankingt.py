@@ -60,7 +60,7 @@ def test_the_shipped_graph_gives_the_features_of_the_shipped_weights():
     load_weights(WEIGHTS / "rankingt-fast" / "weights.safetensors", network := RankingNet(MobileNetLayers()).eval())
     box, graph = Box(*true_box(0)), followspot.create("rankingt-fast", device="cpu")._network.layers
     exact, quick = (
-        describer(layers, picture(0), region_of_interest(box, 7), box)(np.array([box]))
+        describer(layers, picture(0), region_of_interest(box, 7), box, np.random.default_rng(0))(np.array([box]))
         for layers in (network.layers, graph)
     )
     assert 0.95 < torch.cosine_similarity(exact, quick) < 1
@@ -161,15 +161,6 @@ def test_a_survey_frames_the_look_alike_and_never_the_target():
         random = np.random.default_rng(seed)
         found = look_alikes(model, torch.from_numpy, region_of_interest(target, 40), target, random).numpy()
         assert iou(found[0], twin) > 0.8 and iou(found, target).max() < 0.3
-
-
-def test_a_clear_target_is_learned_on_every_third_frame(monkeypatch):
-    tracker, frame, learned = followspot.create("rankingt-fast"), scene((TARGET, BOX)), []
-    tracker.init(frame, BOX)
-    for index in range(7):
-        monkeypatch.setattr(Learner, "learn", lambda *_, index=index: learned.append(index))
-        tracker.update(frame)
-    assert learned == [0, 3, 6]
 
 
 def test_a_weak_match_is_followed_but_not_learned_and_widens_the_region(monkeypatch):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
+from numpy.random import Generator
 from torch import Tensor
 
 from followspot.boxes import Box
@@ -19,7 +20,9 @@ _CROPS_AT_ONCE = 32
 _LONGEST_MAP = 512  # pixels
 
 
-def describer(layers: CropLayers | MapLayers, picture: Picture, region: Box, target: Box) -> Describe:
+def describer(
+    layers: CropLayers | MapLayers, picture: Picture, region: Box, target: Box, random: Generator
+) -> Describe:
     """Gives the features of boxes that lie in the region and are about as large as the target."""
     if isinstance(layers, CropLayers):
         return lambda boxes: torch.cat(
@@ -28,8 +31,11 @@ def describer(layers: CropLayers | MapLayers, picture: Picture, region: Box, tar
 
     needed = np.array(region[2:]) + np.array(target[2:]) * (layers.PADDING - 1)
     zoom = np.minimum(layers.TARGET_SIDE / math.sqrt(target.w * target.h), _LONGEST_MAP / needed)
-    size = np.ceil(needed * zoom / layers.MULTIPLE) * layers.MULTIPLE
-    shown = Box.around(*region.centre, *size / zoom)
+    # A cell's features depend on how far away the map's edges are. With fixed margins, the model would learn that.
+    before, after = random.integers(2, size=(2, 2)) * layers.MULTIPLE
+    size = np.ceil(needed * zoom / layers.MULTIPLE) * layers.MULTIPLE + before + after
+    shift = (after - before) / 2 + random.uniform(-layers.STRIDE, layers.STRIDE, 2)
+    shown = Box.around(*region.centre + shift / zoom, *size / zoom)
     pixels = brightened(crop(picture, shown, int(size[0]), int(size[1])))
     features = layers.of_pixels(torch.tensor(pixels)[None])
 

@@ -21,7 +21,6 @@ class Settings:
     local_candidates: tuple[int, ...] = (256,)  # in each round of the local search
     proposes_when_sure: bool = True  # or Edge Boxes runs only in a widened region
     least_gap: float = LEAST_GAP  # between a pair's IoUs
-    learn_clear_every: int = 1  # frames
     first_lesson: Counts = Counts(750, 7000, 200)  # noqa: RUF009 (these are tuples)
     lesson: Counts = Counts(64, 256, 48)  # noqa: RUF009
     steps: int = 7
@@ -48,7 +47,6 @@ class Settings:
     search: Spread = Spread(0.25, 0.03, 0.02)  # noqa: RUF009
     local_search: Spread = Spread(0.05, 0.03, 0.02)  # noqa: RUF009
     framing_weight: float = 0.0  # of the pretrained layers' score, in the local search
-    clear_above: float = 3.0  # in score
     distance_cost: float = 2.0  # in score, for each mean side that a candidate lies from the last box
     size_cost: float = 0.0  # in score, for the squared log ratios of its sides to their recent means
     size_rate: float = 0.6
@@ -77,9 +75,8 @@ FAST = Settings(
     local_candidates=(64, 64),
     proposes_when_sure=False,
     least_gap=0.1,
-    learn_clear_every=3,
-    first_lesson=Counts(750, 2000, 200),
-    negatives_mined=256,
+    negatives_mined=512,
+    first_share=0.6,
     averaged=10,
     local_search=Spread(0.05, 0.045, 0.035),
     framing_weight=1.0,
@@ -92,7 +89,7 @@ FAST = Settings(
     learn_above=1.0,
     sure_above=2.0,
     far_premium=1.0,
-    survey_every=6,
+    survey_every=5,
 )
 # What `without` can switch off: the paper's NoRanking and NoCache.
 PARTS: dict[str, Callable[[Settings], Settings]] = {

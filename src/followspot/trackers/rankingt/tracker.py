@@ -51,7 +51,7 @@ class RankingT(Tracker):
         self._usual_size = np.log(box[2:])
         with running(self._threads):
             region = region_of_interest(box, settings.region_area * settings.widest**2)
-            describe = describer(self._network.layers, picture, region, box)
+            describe = self._describer(picture, region, box)
             features, gaps = self._lesson(describe, region, settings.first_lesson)
             varied = self._other_positives(picture)
             features[: len(varied)] = varied
@@ -63,7 +63,7 @@ class RankingT(Tracker):
         settings, last, active = self._settings, self._box, self._learner.model
         region = region_of_interest(last, settings.region_area * self._reach**2)
         with running(self._threads):
-            describe = describer(self._network.layers, picture, region, last)
+            describe = self._describer(picture, region, last)
             candidates = self._candidates(picture, region)
             features = describe(candidates)
             found = self._search(active, candidates, features, describe)
@@ -83,12 +83,15 @@ class RankingT(Tracker):
                 size = last[2:] * np.divide(found.box[2:], last[2:]) ** settings.size_rate
                 self._box = kept_in_frame(Box.around(*found.box.centre, *size), last, *picture.shape[1::-1])
                 self._usual_size += _USUAL_SIZE_RATE * (np.log(last[2:]) - self._usual_size)
-                if self._should_learn(found):
+                if found.score > settings.learn_above and self._caches.agree(found.features, settings.learn_above):
                     self._learn(picture, describe, region)
             self._frame += 1
             if self._frame % settings.cache_every == 0:
                 self._caches.refresh(active, found.features)
         return Result(self._box, (1 + math.tanh(margin)) / 2, State.TRACKED if is_seen else State.LOST)
+
+    def _describer(self, picture: Picture, region: Box, target: Box) -> Describe:
+        return describer(self._network.layers, picture, region, target, self._random)
 
     def _candidates(self, picture: Picture, region: Box) -> Boxes:
         """Edge Boxes, random boxes near the last one, and random boxes anywhere in the region."""
@@ -122,19 +125,12 @@ class RankingT(Tracker):
         last = self._box
         return np.hypot(*(boxes[:, :2] + boxes[:, 2:] / 2 - last.centre).T) / math.sqrt(last.w * last.h)
 
-    def _should_learn(self, found: Find) -> bool:
-        settings = self._settings
-        is_due = found.score < settings.clear_above or self._frame % settings.learn_clear_every == 0
-        return (
-            is_due and found.score > settings.learn_above and self._caches.agree(found.features, settings.learn_above)
-        )
-
     def _learn(self, picture: Picture, describe: Describe, region: Box) -> None:
         settings, counts = self._settings, self._settings.lesson
         features, gaps = self._lesson(describe, region, counts)
         if settings.survey_every and self._frame % settings.survey_every == 0:
             wide = region_of_interest(self._box, settings.region_area * settings.survey_reach**2)
-            far = describer(self._network.layers, picture, wide, self._box)
+            far = self._describer(picture, wide, self._box)
             rivals = look_alikes(self._learner.model, far, wide, self._box, self._random)[: counts.negatives // 2]
             features[counts.positives : counts.positives + len(rivals)] = rivals
         self._learner.learn(features, gaps)
@@ -149,5 +145,5 @@ class RankingT(Tracker):
         area = self._settings.region_area
         views, target = other_views(picture, region_of_interest(self._box, area), self._box)
         region, count = region_of_interest(target, area), 2 * self._settings.first_lesson.positives // 3 // len(views)
-        describers = (describer(self._network.layers, view, region, target) for view in views)
+        describers = (self._describer(view, region, target) for view in views)
         return torch.cat([describe(draw_positives(target, count, self._random)) for describe in describers])

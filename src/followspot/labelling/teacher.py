@@ -21,8 +21,8 @@ POINTS = 16  # tried where things move, for what the detector has no name for
 class Teacher:
     def __init__(self, segmenter: str, detector: str) -> None:
         device = best_device()
-        side, recent, self._most_things = (512, 2, 8) if device.type == "cuda" else (384, 2, 4)
-        self._sam, self._detector = Sam(segmenter, device, side, recent), Detector(detector, device, side + 64)
+        side, self._most_things = (512, 8) if device.type == "cuda" else (384, 4)
+        self._sam, self._detector = Sam(segmenter, device, side), Detector(detector, device, side + 64)
 
     def label(self, images: list[Pixels]) -> list[np.ndarray]:
         """For each thing, its box in pixels on every image, or NaN."""

@@ -68,7 +68,9 @@ def write_bank(folder: Path, materials: Iterable[Material]) -> None:
         for material in materials:
             for track, own in zip(material.tracks, _store(file, material), strict=True):
                 if own:
-                    weight = track.weight * (1 - 0.7 * _share_cut_off(own) * (track.kind == Kind.VIDEO))
+                    weight = track.weight
+                    if track.kind == Kind.VIDEO:
+                        weight *= 1 - 0.7 * _share_cut_off(own)
                     tracks.append((len(items), len(own), int(track.kind), weight, material.held_out))
                     items += own
         names = list(Bank.__annotations__)[1:]
